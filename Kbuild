@@ -2,13 +2,12 @@
 
 obj-m := lazypmu.o
 
-lazypmu-y := pmu_core.o pmu_plan.o pmu_ctxsw.o pmu_overflow.o \
-	     pmu_x86.o pmu_event.o pmu_nmi.o pmu_sample.o pmu_rdpmc.o \
-	     pmu_owner.o pmu_probe.o pmu_policy.o pmu_foreign.o pmu_call.o \
-	     pmu_pin.o pmu_bm.o pmu_sysfs.o pmu_names.o pmu_debugfs.o
-lazypmu-y += $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/pmu_sched*.c $(src)/x86/*.c))
+# From the top layer down. Each file in these folders is part of the module.
+lpmu-sources := pmu_x86.c perf/*.c host/*.c pmu_ctxsw.c switch/*.c \
+		pmu_sched.c sched/*.c pmu_core.c x86/*.c
+lazypmu-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(addprefix $(src)/,$(lpmu-sources))))
 
-ccflags-y := -I$(src)/include
+ccflags-y := -I$(src) -I$(src)/include
 CFLAGS_pmu_x86.o := -DLPMU_VERSION='$(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)'
 
 # Distributions backport interfaces, so include/compat.h goes by what the

@@ -8,8 +8,9 @@ DEB_DIR ?= build
 
 # Not VERSION: Kbuild has a variable of that name.
 PACKAGE_VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
-MODULE_SOURCES := Makefile Kbuild dkms.conf \
-	$(wildcard pmu_*.[ch] x86/*.[ch] include/*.h include/*/*.h)
+MODULE_DIRS := . perf host switch sched x86
+MODULE_SOURCES := Makefile Kbuild dkms.conf $(wildcard pmu_*.c include/*.h \
+	$(addsuffix /*.[ch],$(filter-out .,$(MODULE_DIRS))))
 
 # The release that the headers in KDIR are for, which need not be the running one.
 release = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
@@ -90,7 +91,7 @@ deb:
 
 # By hand, as the headers that built the module may not be at hand any more.
 clean:
-	rm -f $(foreach dir,. x86,$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd $(dir)/.*.d) \
+	rm -f $(foreach dir,$(MODULE_DIRS),$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd $(dir)/.*.d) \
 		*.ko *.mod *.mod.c modules.order Module.symvers
 	rm -rf build
 	$(MAKE) -C tools/lazypmu clean

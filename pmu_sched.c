@@ -10,7 +10,7 @@
 #include <linux/errno.h>
 #include <linux/hash.h>
 
-#include "pmu_sched_search.h"
+#include "sched/search.h"
 
 /* The queue of newcomers is two sets of events in one word. */
 #define QUEUE_HALF	32

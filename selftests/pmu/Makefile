@@ -6,7 +6,7 @@ TEST_GEN_FILES := example_c.bin example_cxx.bin
 include ../lib/common.mk
 
 # As a user would build it, but with every warning that users turn on.
-EXAMPLE := $(TOP)/examples/self_monitor.c $(TOP)/include/lazypmu.h
+EXAMPLE := $(TOP)/Documentation/examples/self_monitor.c $(TOP)/include/lazypmu.h
 EXAMPLE_FLAGS := -O2 -Wall -Wextra -Wconversion -Wshadow -pedantic -I$(TOP)/include $(USERCFLAGS)
 
 $(OUTPUT)/example_c.bin: $(EXAMPLE)

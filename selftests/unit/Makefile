@@ -17,14 +17,14 @@ override CPPFLAGS += -I$(top)/tools/shim -I$(top)/include -I$(top)/tools/cpus -M
 TESTS ?= $(basename $(wildcard sched_*.c switch_*.c x86_*.c))
 
 # Branch Monitoring is a driver of its own, not a description.
-module := $(filter-out %/bm.c,$(wildcard $(top)/pmu_sched*.c $(top)/x86/*.c))
+module := $(filter-out %/bm.c,$(wildcard $(top)/pmu_sched.c $(top)/sched/*.c $(top)/x86/*.c))
 module += $(top)/tools/cpus/cpus.c
 helpers := ktap.c problem.c
 objects := $(module:$(top)/%.c=$(O)/module/%.o) $(helpers:%.c=$(O)/%.o)
 programs := $(addprefix $(O)/,$(TESTS))
 
 # The switch code runs on a model of the machine, which has headers of its own.
-switch := $(patsubst %,$(O)/module/pmu_%.o,core plan ctxsw overflow)
+switch := $(patsubst %,$(O)/module/%.o,pmu_core pmu_ctxsw switch/plan switch/overflow)
 model := $(switch) $(patsubst %.c,$(O)/%.o,$(wildcard model/*.c))
 
 .PHONY: all run run_tests bench clean

@@ -10,7 +10,7 @@
 #include "ktap.h"
 #include "problem.h"
 
-#include "../../pmu_sched_search.c"
+#include "../../sched/search.c"
 
 #define MAX_HARD	256
 #define uncounted	SHIM_ATTRIBUTE(__no_instrument_function__)

@@ -16,7 +16,7 @@ override LDLIBS += -lpfm -ljson-c -pthread
 # The benchmark measures the workloads on which the tests check the budgets.
 WORKLOADS := $(addprefix selftests/lib/,budget event hw pingpong pmu ring util work work_loop)
 # Plans come from the module's own scheduler and tables.
-MODULE := $(filter-out %/bm.c,$(wildcard $(TOP)/pmu_sched*.c $(TOP)/x86/*.c $(TOP)/tools/cpus/*.c))
+MODULE := $(filter-out %/bm.c,$(wildcard $(TOP)/pmu_sched.c $(TOP)/sched/*.c $(TOP)/x86/*.c $(TOP)/tools/cpus/*.c))
 OBJS := $(patsubst %,obj/%.o,$(basename $(wildcard *.c)) $(WORKLOADS) $(MODULE:$(TOP)/%.c=%))
 
 all: lazypmu

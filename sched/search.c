@@ -8,7 +8,7 @@
  */
 #include <linux/build_bug.h>
 
-#include "pmu_sched_search.h"
+#include "search.h"
 
 /*
  * The cost of a place. Each unit outweighs any sum of the smaller ones; below
