@@ -16,6 +16,7 @@
 #define LPMU_MAX_PMCS		64	/* sets of PMCs are u64 masks */
 #define LPMU_MAX_OPTIONS	2
 #define LPMU_MAX_FORMATS	16
+#define LPMU_MAX_SETTINGS	(LPMU_MAX_PMDS + 1)
 #define LPMU_NAME_LEN		20
 #define LPMU_NONE		(-1)
 
@@ -125,6 +126,34 @@ struct lpmu_format {
 	u8 word;
 };
 
+/**
+ * struct lpmu_setting - a register that is set once, when a CPU is taken over
+ * @addr:	its address
+ * @clear:	the bits to clear; if all ones, the register need not be read
+ * @set:	the bits to set afterwards
+ * @sole_only:	the built-in driver sets it, if that driver is there
+ */
+struct lpmu_setting {
+	u32 addr;
+	u64 clear;
+	u64 set;
+	bool sole_only;
+};
+
+/**
+ * enum lpmu_unmask - when the NMI handler unmasks the PMU's interrupt
+ * @LPMU_UNMASK_FIRST:	before it acknowledges and reloads the counters
+ * @LPMU_UNMASK_BEFORE_START: after that, but before it restarts them
+ * @LPMU_UNMASK_LAST:	after it has restarted them
+ *
+ * At the wrong moment, some CPUs raise a second NMI for the same overflow.
+ */
+enum lpmu_unmask {
+	LPMU_UNMASK_FIRST,
+	LPMU_UNMASK_BEFORE_START,
+	LPMU_UNMASK_LAST,
+};
+
 struct lpmu_desc;
 
 /**
@@ -149,6 +178,7 @@ struct lpmu_family {
 #define LPMU_DESC_NO_SMT	BIT(2)	/* siblings share every register */
 #define LPMU_DESC_NO_RESERVE	BIT(3)	/* the kernel's reservation misses it */
 #define LPMU_DESC_COUNTS_GUESTS	BIT(4)	/* exclude_guest has no effect */
+#define LPMU_DESC_LATE_NMI	BIT(5)	/* an NMI may come long after its overflow */
 
 /**
  * struct lpmu_desc - the PMU of one type of core
@@ -173,10 +203,13 @@ struct lpmu_family {
  * @core_type:	tells the descriptions of a hybrid CPU apart; 0 otherwise
  * @width:	bits in a counter
  * @nr_pmcs:	entries of @pmc in use
+ * @nr_settings: entries of @setting in use
+ * @unmask:	an &enum lpmu_unmask
  * @min_period:	the smallest period that any event accepts
  * @pmd:	the counters
  * @pmc:	the control registers. They are written from the last to the
  *		first, so shared ones and guards come after the selectors.
+ * @setting:	other registers that bear on the counts
  * @reserve_pmd: per general counter, the address for reserve_perfctr_nmi()
  * @reserve_pmc: likewise for reserve_evntsel_nmi()
  * @format:	the terms of the raw encoding
@@ -203,9 +236,12 @@ struct lpmu_desc {
 	u32 core_type;
 	u8 width;
 	u8 nr_pmcs;
+	u8 nr_settings;
+	u8 unmask;
 	u16 min_period;
 	struct lpmu_pmd pmd[LPMU_MAX_PMDS];
 	struct lpmu_pmc pmc[LPMU_MAX_PMCS];
+	struct lpmu_setting setting[LPMU_MAX_SETTINGS];
 	u32 reserve_pmd[LPMU_MAX_PMDS];
 	u32 reserve_pmc[LPMU_MAX_PMDS];
 	struct lpmu_format format[LPMU_MAX_FORMATS + 1];

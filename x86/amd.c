@@ -264,6 +264,7 @@ int lpmu_amd_describe(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, co
 	desc->family = &amd_family;
 	desc->model = generation->events;
 	desc->name = generation->name;
+	desc->flags = LPMU_DESC_LATE_NMI;
 	desc->host_only = SEL_HOST_ONLY;
 	lpmu_x86_set_width(desc, COUNTER_WIDTH);
 

@@ -7,6 +7,7 @@
 #define LPMU_MSR_PMC		0x00c1	/* + n; takes 32 bits */
 #define LPMU_MSR_FORCE_ABORT	0x010f
 #define LPMU_MSR_EVTSEL		0x0186	/* + n */
+#define LPMU_MSR_DEBUGCTL	0x01d9
 #define LPMU_MSR_FIXED		0x0309	/* + n */
 #define LPMU_MSR_CAPABILITIES	0x0345
 #define LPMU_MSR_FIXED_CTRL	0x038d
@@ -16,8 +17,11 @@
 #define LPMU_MSR_V6_PMC		0x1900	/* + 4n */
 #define LPMU_MSR_V6_EVTSEL	0x1901	/* + 4n */
 #define LPMU_MSR_V6_FIXED	0x1980	/* + 4n */
+#define V6_CFG_B		2	/* from the address of its counter */
 
+#define CAPABILITIES_SMM_FREEZE	BIT_ULL(12)
 #define CAPABILITIES_FULL_WIDTH	BIT_ULL(13)
+#define DEBUGCTL_FREEZE_IN_SMM	BIT_ULL(14)
 #define FORCE_ABORT_ON		BIT_ULL(0)
 #define FORCE_ABORT_COUNTER	3
 
@@ -32,6 +36,7 @@
 #define LEAF_CORE_ID		0x1a
 #define LEAF_EXTENDED		0x23
 #define EXTENDED_EAX_COUNTERS	BIT(1)
+#define EXTENDED_EAX_RELOAD	BIT(2)
 #define EXTENDED_EBX_UMASK2	BIT(0)
 #define EXTENDED_EBX_EQ		BIT(1)
 
@@ -51,6 +56,8 @@
  * @fixed_width: of the fixed ones, or 0 if it is not given
  * @events:	the architectural events that exist, as a mask
  * @selector:	the optional selector bits that exist
+ * @reloadable:	the counters with auto counter reload, as in the global control
+ * @smm_freeze:	the counters can be made to stop in system management mode
  * @full_width:	the general counters can be written whole
  * @hybrid:	the CPU has several core types
  * @force_abort: TSX corrupts counter 3, unless it is forced to abort
@@ -64,6 +71,8 @@ struct perfmon {
 	unsigned int fixed_width;
 	u32 events;
 	u64 selector;
+	u64 reloadable;
+	bool smm_freeze;
 	bool full_width;
 	bool hybrid;
 	bool force_abort;
@@ -86,8 +95,10 @@ static void read_features(const struct lpmu_x86_cpu *cpu, struct perfmon *pm)
 			  !(leaf.edx & LEAF_7_EDX_ALWAYS_ABORT);
 
 	if ((lpmu_x86_cpuid(cpu, 1, 0).ecx & LEAF_1_ECX_PDCM) &&
-	    !cpu->probe->rdmsr(cpu->probe, LPMU_MSR_CAPABILITIES, &caps))
+	    !cpu->probe->rdmsr(cpu->probe, LPMU_MSR_CAPABILITIES, &caps)) {
 		pm->full_width = caps & CAPABILITIES_FULL_WIDTH;
+		pm->smm_freeze = caps & CAPABILITIES_SMM_FREEZE;
+	}
 }
 
 static void read_perfmon_leaf(const struct lpmu_x86_cpu *cpu, struct perfmon *pm)
@@ -126,6 +137,11 @@ static bool read_extended_leaf(const struct lpmu_x86_cpu *cpu, struct perfmon *p
 		pm->selector |= LPMU_SEL_UMASK2;
 	if (leaf.ebx & EXTENDED_EBX_EQ)
 		pm->selector |= LPMU_SEL_EQ;
+	if (leaf.eax & EXTENDED_EAX_RELOAD) {
+		struct lpmu_x86_leaf reload = lpmu_x86_cpuid(cpu, LEAF_EXTENDED, 2);
+
+		pm->reloadable = reload.eax | (u64)reload.ebx << GLOBAL_FIXED_SHIFT;
+	}
 	if (!(leaf.eax & EXTENDED_EAX_COUNTERS))
 		return false;
 
@@ -276,6 +292,39 @@ static void add_force_abort(struct lpmu_desc *desc)
 	desc->guarded_pmds |= BIT(FORCE_ABORT_COUNTER);
 }
 
+static void add_setting(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc,
+			struct lpmu_setting setting)
+{
+	if (lpmu_x86_has_msr(cpu, setting.addr))
+		desc->setting[desc->nr_settings++] = setting;
+}
+
+static void add_settings(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
+			 struct lpmu_desc *desc)
+{
+	unsigned int n;
+
+	/* Without this, the firmware's work counts as that of the task it interrupts. */
+	if (pm->version >= 2 && pm->smm_freeze)
+		add_setting(cpu, desc, (struct lpmu_setting){
+			.addr		= LPMU_MSR_DEBUGCTL,
+			.set		= DEBUGCTL_FREEZE_IN_SMM,
+			.sole_only	= true,
+		});
+
+	/*
+	 * CFG_B lists the counters whose overflow reloads this one. The built-in
+	 * driver leaves it set after an event, and it outlives a kexec.
+	 */
+	for (n = 0; pm->version >= 6 && n < LPMU_MAX_PMDS; n++) {
+		if (desc->pmd[n].global_bit & pm->reloadable)
+			add_setting(cpu, desc, (struct lpmu_setting){
+				.addr	= desc->pmd[n].addr + V6_CFG_B,
+				.clear	= ~0ULL,
+			});
+	}
+}
+
 static void add_formats(const struct perfmon *pm, struct lpmu_desc *desc)
 {
 	static const struct lpmu_format terms[] = {
@@ -325,6 +374,7 @@ static int add_registers(const struct lpmu_x86_cpu *cpu, const struct perfmon *p
 	add_extra_regs(cpu, desc->model, desc);
 	if (pm->force_abort)
 		add_force_abort(desc);
+	add_settings(cpu, pm, desc);
 	return 0;
 }
 
@@ -349,6 +399,7 @@ int lpmu_intel_describe(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, 
 	desc->features = pm.events;
 	desc->core_type = pm.hybrid ? core_id : 0;
 	desc->flags = LPMU_DESC_COUNTS_GUESTS | (pm.version >= 6 ? LPMU_DESC_NO_RESERVE : 0);
+	desc->unmask = core->unmask;
 	if (core->min_period)
 		desc->min_period = core->min_period;
 	if (core->flags & LPMU_INTEL_UNLISTED)

@@ -122,6 +122,7 @@ struct lpmu_intel_offcore {
  * @inst_all_period: the minimum period of INST_RETIRED.ALL, likewise
  * @inst_all_align: what its period must be a multiple of, likewise
  * @flags:	LPMU_INTEL_*
+ * @unmask:	for &lpmu_desc.unmask; the built-in driver's choice
  */
 struct lpmu_intel_core {
 	const struct lpmu_intel_constraint *constraints;
@@ -136,6 +137,7 @@ struct lpmu_intel_core {
 	u16 inst_all_period;
 	u16 inst_all_align;
 	u16 flags;
+	u8 unmask;
 };
 
 /**

@@ -227,59 +227,72 @@ static const struct lpmu_intel_core haswell = {
 	.min_period	= 32,
 	.inst_all_period = 128,		/* erratum HSW11 */
 	.flags		= LPMU_INTEL_SMT_LEAK,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core broadwell = {
 	TABLES(broadwell, sandybridge_x, haswell, broadwell),
 	.inst_all_period = 128,		/* erratum BDM11 */
 	.inst_all_align	= 64,		/* erratum BDM55 */
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core skylake = {
 	TABLES(skylake, skylake, skylake, skylake),
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core icelake = {
 	TABLES(icelake, icelake, icelake, skylake),
 	.fixed_alias	= { 0x01c0 },
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core icelake_x = {
 	TABLES(icelake, icelake, icelake, icelake_x),
 	.fixed_alias	= { 0x01c0 },
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core sapphire_rapids = {
 	TABLES(golden_cove, golden_cove, golden_cove, sapphire_rapids), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core alderlake = {
 	TABLES(golden_cove, golden_cove, golden_cove, alderlake), REF_CYCLES_ALIAS,
 	.flags		= LPMU_INTEL_COMMON_SUBSET,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core granite_rapids = {
 	TABLES(redwood_cove, redwood_cove, golden_cove, sapphire_rapids), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core meteorlake = {
 	TABLES(redwood_cove, redwood_cove, golden_cove, alderlake), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core lunarlake = {
 	TABLES(lion_cove, lion_cove, golden_cove, lunarlake), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core arrowlake = {
 	TABLES(lion_cove, lion_cove, golden_cove, arrowlake), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core diamond_rapids = {
 	TABLES(panther_cove, panther_cove, golden_cove, panther_cove), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core novalake = {
 	TABLES(panther_cove, panther_cove, golden_cove, coyote_cove), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core bonnell = {
@@ -305,26 +318,32 @@ static const struct lpmu_intel_core goldmont_plus = {
 
 static const struct lpmu_intel_core tremont = {
 	TABLES(tremont, tremont, tremont, tremont),
+	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core gracemont = {
 	TABLES(gracemont, gracemont, tremont, gracemont), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_BEFORE_START,
 };
 
 static const struct lpmu_intel_core crestmont = {
 	TABLES(crestmont, crestmont, tremont, crestmont), REF_CYCLES_ALIAS,
+	.unmask		= LPMU_UNMASK_BEFORE_START,
 };
 
 static const struct lpmu_intel_core skymont = {
 	TABLES(skymont, crestmont, tremont, skymont), TOPDOWN_ALIASES,
+	.unmask		= LPMU_UNMASK_BEFORE_START,
 };
 
 static const struct lpmu_intel_core darkmont = {
 	TABLES(skymont, crestmont, tremont, darkmont), TOPDOWN_ALIASES,
+	.unmask		= LPMU_UNMASK_BEFORE_START,
 };
 
 static const struct lpmu_intel_core arctic_wolf = {
 	TABLES(arctic_wolf, arctic_wolf, tremont, arctic_wolf), TOPDOWN_ALIASES,
+	.unmask		= LPMU_UNMASK_BEFORE_START,
 };
 
 /* Arrow Lake H has two kinds of Atom core; this is the older one. */

@@ -221,6 +221,37 @@ static void p4_dependencies(void)
 			     LPMU_DESC_COUNTS_GUESTS);
 }
 
+/* The order is that of the built-in driver's handler for the model. */
+static void interrupt_handling(void)
+{
+	static const struct {
+		const char *cpu;
+		u8 unmask;
+		bool late;
+	} rows[] = {
+		{ "v1", LPMU_UNMASK_FIRST },
+		{ "ivybridge", LPMU_UNMASK_FIRST },
+		{ "goldmontplus", LPMU_UNMASK_FIRST },
+		{ "v6", LPMU_UNMASK_FIRST },
+		{ "haswell", LPMU_UNMASK_LAST },
+		{ "skylake", LPMU_UNMASK_LAST },
+		{ "elkhartlake", LPMU_UNMASK_LAST },
+		{ "lunarlake-core", LPMU_UNMASK_LAST },
+		{ "p4", LPMU_UNMASK_LAST },
+		{ "alderlaken", LPMU_UNMASK_BEFORE_START },
+		{ "lunarlake-atom", LPMU_UNMASK_BEFORE_START },
+		{ "k8", LPMU_UNMASK_FIRST, true },
+		{ "zen4", LPMU_UNMASK_FIRST, true },
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(rows); i++) {
+		use(rows[i].cpu);
+		CHECK(desc.unmask == rows[i].unmask, "%s: order %u", rows[i].cpu, desc.unmask);
+		CHECK_EQ(!!(desc.flags & LPMU_DESC_LATE_NMI), rows[i].late);
+	}
+}
+
 static void check_refused(struct named_cpu cpu, const char *reason)
 {
 	CHECK_EQ(describe(cpu), -ENODEV);
@@ -326,6 +357,7 @@ int main(void)
 	RUN(intel_unreported_fixed_counters);
 	RUN(amd_addresses);
 	RUN(p4_dependencies);
+	RUN(interrupt_handling);
 	RUN(no_pmu);
 	RUN(family_15_with_an_architectural_pmu);
 	RUN(senseless_pmus_are_refused);
