@@ -105,6 +105,7 @@ clean-selftests:
 define HELP
 On this machine:
   make             the module, for the running kernel, KVER=RELEASE or KDIR=HEADERS
+                   LPMU_CHECK=1 makes it check its invariants after every step
   make tools       the lazypmu command
   make selftests   the kselftests; KSRC=LINUX-TREE avoids a download
   make unit        build and run the unit tests

@@ -32,6 +32,32 @@ run_fails_on_a_kernel_warning() {
 	expect 'WARNING: CPU: 0 PID: 1 at a test' err
 }
 
+run_accepts_advice_from_the_kernel() {
+	run_exits 0 --append 'mitigations=auto pti=on' --log console -- sh -c \
+		'echo "<4>a_driver: DEBUG: all is well" >/dev/kmsg'
+	expect 'RETBleed: WARNING:' console
+	expect 'DEBUG: all is well' console
+}
+
+# The lines are judged without a boot, so that every kind can be tried.
+each_kind_of_trouble_is_known() {
+	local line
+
+	# shellcheck source=tools/vm/trouble.sh
+	. "$TOP/tools/vm/trouble.sh"
+	for line in 'WARNING: CPU: 1 PID: 9 at a.c:1 f+0x1/0x2' 'WARNING: a.c:1 at f+0x1/0x2, CPU#1' \
+		'WARNING: possible circular locking dependency detected' \
+		'BUG: KASAN: slab-use-after-free in f' 'watchdog: BUG: soft lockup - CPU#0' \
+		'kernel BUG at a.c:1!' 'Oops: 0000 [#1]' 'UBSAN: shift-out-of-bounds in a.c:1:2'; do
+		printf '%s\n' "$line" "[    1.500000] $line" "[    1.500000][    T9] $line" >console
+		between 3 3 "$(grep -cE "$TROUBLE" console)" "the number of matches for '$line'"
+	done
+	printf '[    0.100000] %s\n' 'Spectre V2 : WARNING: Unprivileged eBPF is enabled' \
+		'Speculative Return Stack Overflow: WARNING: See the manual' \
+		'process: WARNING: polling idle and HT enabled' >console
+	reject "$TROUBLE" console
+}
+
 run_fails_if_the_guest_goes_away() {
 	run_exits 125 -- busybox reboot -nf
 	expect 'stopped before the command ended' err
@@ -93,6 +119,7 @@ a_missing_program_fails() {
 }
 
 run_tests run_passes_on_arguments_output_and_status run_fails_on_a_kernel_warning \
+	run_accepts_advice_from_the_kernel each_kind_of_trouble_is_known \
 	run_fails_if_the_guest_goes_away run_times_out run_names_bad_input \
 	cache_recovers_from_an_interrupted_build results_are_summed_strictly \
 	a_missing_program_fails

@@ -115,17 +115,19 @@ unpack_debs() {
 	done
 }
 
-# Leaves the packages' files, and beside them 'release', 'vmlinuz' and 'build'.
+# build_kernel DIR SERIES[-rt]: leaves the packages' files in DIR, and beside
+# them 'release', 'vmlinuz' and 'build'.
 build_kernel() {
-	local dir=$1 series=$2 release abi names
+	local dir=$1 series=${2%-rt} release abi names
+	local flavour=${2#"$series"}
 
 	apt_open "$dir/apt"
 	release=$(apt-cache pkgnames linux-headers- |
-		sed -nE "s/^linux-headers-(${series}[.+][^-]*-amd64)$/\1/p" |
+		sed -nE "s/^linux-headers-(${series}[.+][^-]*$flavour-amd64)$/\1/p" |
 		sort -V | tail -n1)
-	[ -n "$release" ] || die "the mirror has no Linux $series for $SUITE"
-	abi=${release%-amd64}
-	names=("linux-headers-$release" "linux-headers-$abi-common"
+	[ -n "$release" ] || die "the mirror has no Linux $2 for $SUITE"
+	abi=${release%"$flavour"-amd64}
+	names=("linux-headers-$release" "linux-headers-$abi-common$flavour"
 		"linux-kbuild-$abi" "$(newest linux-perf "$series")")
 	# Later kernels split the image package. Signed ones can lag by days.
 	if apt-cache show "linux-modules-$release" >/dev/null 2>&1; then

@@ -44,8 +44,10 @@ want_guest() {
 	GUEST=$CACHE/$name
 }
 
+# build_checkout STAGE [MAKE-ARGUMENT...]
 build_checkout() {
 	local stage=$1
+	shift
 
 	mkdir -p "$stage"
 	touch "$stage.files"
@@ -58,11 +60,11 @@ build_checkout() {
 	in_root --bind "$stage" /lazypmu --chdir /lazypmu --unsetenv MAKEFLAGS \
 		--setenv PATH /usr/lib/ccache:/usr/sbin:/usr/bin \
 		--setenv CCACHE_DIR "$CACHE/ccache" --setenv CCACHE_MAXSIZE 1G -- \
-		make -s -j"$(nproc)" KDIR="$KERNEL/build" KSRC="$KSRC" module tools selftests
+		make -s -j"$(nproc)" KDIR="$KERNEL/build" KSRC="$KSRC" "$@" module tools selftests
 }
 
-# make_run_disk IMAGE DIR WITH_CHECKOUT: a disk of DIR's files and the guest's
-# init, and perhaps of the checkout, built for KERNEL.
+# make_run_disk IMAGE DIR WITH_CHECKOUT [MAKE-ARGUMENT...]: a disk of DIR's files
+# and the guest's init, and perhaps of the checkout, built for KERNEL.
 make_run_disk() {
 	local image=$1 dir=$2 stage
 
@@ -71,7 +73,7 @@ make_run_disk() {
 		if [ -n "$3" ]; then
 			stage=$CACHE/build-$(<"$KERNEL/release")-$(echo "$TOP $KERNEL" | digest)
 			lock "$stage.lock" "this checkout's build"
-			step "$stage.log" "this checkout's build" build_checkout "$stage"
+			step "$stage.log" "this checkout's build" build_checkout "$stage" "${@:4}"
 			grep -E '(warning|WARNING):' "$stage.log" >&2 || true
 			cp -al "$stage" "$dir/checkout"
 		fi

@@ -7,7 +7,7 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 # shellcheck disable=SC2034 # for the scripts that read this file
 VM=$TOP/tools/vm
 CACHE=${LAZYPMU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lazypmu}
-KERNELS=(6.12 7.3)
+KERNELS=(6.12 7.3 6.12-rt)
 
 # A failure of ours, as opposed to one of the user's command; as in env(1).
 EXIT_TOOL=125
