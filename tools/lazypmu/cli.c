@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 
 #include "cli.h"
 #include "util.h"
+
+const char *usage_hint = "";
 
 void *allocated(void *memory)
 {
@@ -44,14 +47,20 @@ void make_lower(char *text)
 		*text = tolower(*text);
 }
 
-/* Invisible characters, and those that reorder or break a line, pass for printable. */
+static bool is_unicode(wchar_t c)
+{
+	return c <= 0x10ffff;
+}
+
+/* iswprint() also accepts characters that are invisible, or that reorder or break a line. */
 static bool safe_to_show(wchar_t c)
 {
 	return iswprint(c) && c != 0x061c && c != 0xfeff && !(c >= 0x200b && c <= 0x200f) &&
 	       !(c >= 0x2028 && c <= 0x202e) && !(c >= 0x2060 && c <= 0x206f);
 }
 
-char *printable(const char *text)
+/* Returns a new copy of @text, with \xNN for each byte that is not part of a character to @keep. */
+static char *escape(const char *text, bool (*keep)(wchar_t c))
 {
 	char *copy = allocated(calloc(strlen(text) + 1, strlen("\\xNN"))), *end = copy;
 
@@ -59,7 +68,7 @@ char *printable(const char *text)
 		wchar_t c;
 		ssize_t length = mbrtowc(&c, text, strnlen(text, MB_CUR_MAX), &(mbstate_t) {});
 
-		if (length > 0 && safe_to_show(c)) {
+		if (length > 0 && keep(c)) {
 			end = mempcpy(end, text, length);
 			text += length;
 		} else {
@@ -67,6 +76,35 @@ char *printable(const char *text)
 		}
 	}
 	return copy;
+}
+
+/* Does the same, but reads @text as UTF-8 whatever the user's locale is. */
+static char *escape_utf8(const char *text, bool (*keep)(wchar_t c))
+{
+	static locale_t utf8;
+	locale_t before;
+	char *copy;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(utf8);
+	copy = escape(text, keep);
+	uselocale(before);
+	return copy;
+}
+
+char *printable(const char *text)
+{
+	return escape(text, safe_to_show);
+}
+
+bool is_printable_utf8(const char *text)
+{
+	char *safe = escape_utf8(text, safe_to_show);
+	bool same = !strcmp(safe, text);
+
+	free(safe);
+	return same;
 }
 
 void die(enum exit_status status, const char *fmt, ...)
@@ -78,7 +116,7 @@ void die(enum exit_status status, const char *fmt, ...)
 	message = vformat(fmt, args);
 	va_end(args);
 	safe = printable(message);
-	fprintf(stderr, "lazypmu: %s\n", safe);
+	fprintf(stderr, "lazypmu: %s%s\n", safe, status == EXIT_USAGE ? usage_hint : "");
 	free(message);
 	free(safe);
 	exit(status);
@@ -134,7 +172,10 @@ json_object *put(json_object *parent, const char *key, json_object *value)
 
 void put_text(json_object *parent, const char *key, const char *text)
 {
-	put(parent, key, text ? json_object_new_string(text) : NULL);
+	char *valid = text ? escape_utf8(text, is_unicode) : NULL;
+
+	put(parent, key, valid ? allocated(json_object_new_string(valid)) : NULL);
+	free(valid);
 }
 
 void put_printable(json_object *parent, const char *key, const char *text)

@@ -26,7 +26,7 @@ enum exit_status {
  * @name: its word on the command line
  * @summary: one line for the overall help
  * @help: its own help
- * @run: takes the arguments from @name on, and returns an &enum exit_status
+ * @run: takes the arguments, of which @name is the first, and returns an &enum exit_status
  */
 struct command {
 	const char *name;
@@ -40,10 +40,13 @@ extern const struct command status_command, doctor_command, plan_command, bench_
 /* Set by --json. */
 extern bool want_json;
 
-/** next_option() - getopt_long() that deals with --json, --help and errors itself */
+/* Printable text that die() appends to a message about bad options or input. */
+extern const char *usage_hint;
+
+/** next_option() - like getopt_long(), but handles --json, --help and errors itself */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
-/** option_number() - the value of @option, which must be a number from @low to @high */
+/** option_number() - the value of @option; dies unless it is a number from @low to @high */
 int option_number(const char *option, int low, int high);
 
 /** no_more_arguments() - die if anything follows the options */
@@ -61,8 +64,11 @@ char *format(const char *fmt, ...) __printf(1, 2);
 /** make_lower() - change @text to lower case */
 void make_lower(char *text);
 
-/** printable() - a new copy of @text with \xNN for all that LC_CTYPE cannot safely show */
+/** printable() - a new copy of @text, with \xNN for each byte that the locale cannot safely show */
 char *printable(const char *text);
+
+/** is_printable_utf8() - whether @text is UTF-8 that a terminal can safely show on one line */
+bool is_printable_utf8(const char *text);
 
 /** exists() - whether there is a file at @path */
 bool exists(const char *path);
@@ -82,7 +88,7 @@ const char *builtin_pmu(void);
 /** put() - add @value to @parent, under @key or, if that is NULL, as an element; returns @value */
 json_object *put(json_object *parent, const char *key, json_object *value);
 
-/** put_text() - put() a string, or null */
+/** put_text() - put() a string, with \xNN for each byte that is not UTF-8; NULL gives null */
 void put_text(json_object *parent, const char *key, const char *text);
 
 /** put_printable() - put() the printable() form of @text */

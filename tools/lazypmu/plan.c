@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* lazypmu plan: whether events fit together, and if not, why and what to do instead. */
+#include <fnmatch.h>
 #include <linux/stringify.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cpus.h"
 #include "plan.h"
+#include "shell.h"
 
 /* Busy for long enough that every group gets its turn. */
 static char *const default_workload[] = {
@@ -31,6 +33,20 @@ static int take_workload(struct plan *plan, int argc, char **argv)
 		n++;
 	plan->workload = n + 1 < argc ? argv + n + 1 : default_workload;
 	return n;
+}
+
+/*
+ * perf stat takes its command without "--", so people leave that out here too. No event looks like
+ * a path. A program's name might also be an event's, so it only adds a hint to any later error.
+ */
+static void add_argument(struct plan *plan, const char *word)
+{
+	if (!fnmatch("?(.|..|~)/*", word, FNM_EXTMATCH))
+		die(EXIT_USAGE, "'%s' is not an event%s", word,
+		    *usage_hint ? "" : "; put -- before the command");
+	if (!*usage_hint && !generic_find(word) && shell_can_run(word))
+		usage_hint = format("; if '%s' is the command, put -- before it", printable(word));
+	list_add(&plan->list, word, NULL);
 }
 
 static void find_machine(struct plan *plan, const char *model)
@@ -87,8 +103,10 @@ static int plan_main(int argc, char **argv)
 			plan.cpu = option_number("-C", 0, MAX_CPU);
 		else if (letter == 'l' || letter == 'L')
 			listing = letter;
-		else
+		else if (letter == 'e')
 			list_add(&plan.list, optarg, NULL);
+		else
+			add_argument(&plan, optarg);
 	}
 	if (listing == 'l')
 		return list_cpus();

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints a plan: where each event goes, the conflict, and the perf stat command. */
-#include <ctype.h>
 #include <linux/bitops.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <sys/param.h>
 
 #include "plan.h"
+#include "shell.h"
 
 /**
  * struct seat - where an event is counted on one core
@@ -101,18 +101,6 @@ static char *explain_conflict(const struct plan *plan)
 	return text;
 }
 
-static void print_word(FILE *out, const char *word)
-{
-	bool plain = *word;
-
-	for (const char *c = word; *c; c++)
-		plain &= isalnum(*c) || strchr("%+,-./:=@_", *c);
-	fputs(plain ? " " : " '", out);
-	for (; *word; word++)
-		fprintf(out, *word == '\'' ? "'\\''" : "%c", *word);
-	fputs(plain ? "" : "'", out);
-}
-
 /* Pinned or exclusive groups could not take turns, so a split drops those modifiers. */
 static void print_group(FILE *out, const struct plan *plan, int group)
 {
@@ -148,8 +136,10 @@ static char *perf_command(const struct plan *plan)
 	for (int group = 0; group < plan->split.count; group++)
 		print_group(out, plan, group);
 	fprintf(out, " --");
-	for (char *const *word = plan->workload; *word; word++)
-		print_word(out, *word);
+	for (char *const *word = plan->workload; *word; word++) {
+		fputc(' ', out);
+		shell_quote(out, *word);
+	}
 	fclose(out);
 	return text;
 }

@@ -103,6 +103,63 @@ quotes_the_workload() {
 	expect '^<stat><-C><1><-e><\{lazypmu/hw-cycles/\}><--><echo><it.s><><\$HOME \*>$' out
 }
 
+# The last line hands perf the words as they were, under each shell that is named.
+hands_over() {
+	local shells=$1 shell line
+	shift
+
+	printf '%s\0' stat -e '{lazypmu/hw-cycles/}' -- "$@" >wanted
+	lazypmu plan --cpu zen4 cycles -- "$@" | tail -n 1 >text
+	exits 0 plan zen4 cycles -- "$@"
+	iconv -f UTF-8 -t UTF-16 out >/dev/null
+	json .command "$(cat text)"
+	reject '[[:cntrl:]]' text
+	line=$(cat text)
+	for shell in $shells; do
+		$shell -c "perf() { printf '%s\\0' \"\$@\"; }; $line" >got
+		cmp wanted got
+	done
+}
+
+# shellcheck disable=SC2016 # none of it may be expanded
+keeps_any_bytes_of_the_workload() {
+	local bytes
+
+	printf -v bytes %b "$(printf '\\x%02x' {1..255})"
+	hands_over 'bash sh' sh -c $'echo 1\necho 2 #'
+	hands_over 'bash sh' "$bytes" $'-n\t%s\\n\'$(false)`false`' $'\r' $'\xe2\x80\xae'
+	hands_over bash $'\n' $'a\n\n'
+	hands_over 'bash sh' gzip $'caf\xc3\xa9'
+	expect $'\'caf\xc3\xa9\'$' text
+}
+
+# jq mends bad UTF-8 as it reads, so iconv is the judge.
+json_is_always_utf8() {
+	local bad
+
+	for bad in $'caf\xe9' $'\xc0\x80' $'\xed\xa0\x80' $'\xf4\x90\x80\x80' $'\xf8\x88\x80\x80\x80'; do
+		hands_over 'bash sh' gzip "$bad"
+		printf 'cpu=0 pmu=%s used_pmds=0 used_pmcs=0 dirty_pmds=0 %s\n' "$bad" \
+			'writes=0 reads=0 avoided=0 scrubs=0 moves=0 interrupts=0 throttles=0' >saved
+		exits 0 lazypmu status --json -f saved
+		iconv -f UTF-8 -t UTF-16 out >/dev/null
+	done
+}
+
+asks_for_dashes_before_a_command() {
+	local command
+
+	mkdir build
+	install /dev/null build/bench
+	for command in ./bench ../a/bench /bin/true build/bench 'sleep 1' 'ls -l' 'gzip -f /bin/sh'; do
+		# shellcheck disable=SC2086 # it is several words
+		complains 2 'put -- before' plan skylake cycles $command
+	done
+	complains 2 "did you mean 'cycles'\\?$" plan skylake cyclse
+	install /dev/null build/baclears
+	PATH=$PWD/build:$PATH exits 0 plan skylake baclears
+}
+
 suggests_names() {
 	complains 2 "did you mean 'cycles'" plan skylake cyclse
 	complains 2 "did you mean 'br_inst_retired.near_call'" plan skylake BR_INST_RETIRED.NEARCALL
@@ -171,4 +228,5 @@ refuses_bad_lists() {
 
 run_tests places_events finds_the_smallest_conflict keeps_braces_that_fit takes_perf_syntax \
 	takes_vendor_names knows_every_model follows_a_task_on_both_core_types quotes_the_workload \
+	keeps_any_bytes_of_the_workload json_is_always_utf8 asks_for_dashes_before_a_command \
 	suggests_names refuses_bad_events reads_lists_as_editors_save_them refuses_bad_lists
