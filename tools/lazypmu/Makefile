@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 TOP := ../..
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(TOP)/dkms.conf)
-INCLUDES = tools/shim include tools/cpus tools/emu selftests/lib
+INCLUDES = tools/shim include tools/cpus tools/emu tools/measure
 
 CFLAGS ?= -O2 -g
 override CFLAGS += -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare
@@ -14,10 +14,10 @@ override CPPFLAGS += -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -MMD -MP $(INCLUDES:
 override LDLIBS += -lpfm -ljson-c -pthread
 
 # The benchmark measures the workloads on which the tests check the budgets.
-WORKLOADS := $(addprefix selftests/lib/,budget event hw pingpong pmu ring util work work_loop)
+WORKLOADS := $(basename $(wildcard $(TOP)/tools/measure/*.[cS]))
 # Plans come from the module's own scheduler and tables.
 MODULE := $(filter-out %/bm.c,$(wildcard $(TOP)/pmu_sched.c $(TOP)/sched/*.c $(TOP)/x86/*.c $(TOP)/tools/cpus/*.c))
-OBJS := $(patsubst %,obj/%.o,$(basename $(wildcard *.c)) $(WORKLOADS) $(MODULE:$(TOP)/%.c=%))
+OBJS := $(patsubst %,obj/%.o,$(basename $(wildcard *.c)) $(WORKLOADS:$(TOP)/%=%) $(MODULE:$(TOP)/%.c=%))
 
 all: lazypmu
 
@@ -25,7 +25,7 @@ lazypmu: $(OBJS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 obj/main.o: $(TOP)/dkms.conf
-obj/selftests/%.o: INCLUDES = include tools/emu
+obj/tools/measure/%.o: INCLUDES = include tools/emu
 
 define compile
 @mkdir -p $(@D)
