@@ -7,6 +7,7 @@
 #ifndef SELFTESTS_CHECK_H
 #define SELFTESTS_CHECK_H
 
+#include "fixture.h"
 #include "work.h"
 
 #define COUNT_SLACK	1000

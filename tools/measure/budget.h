@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The rows of the switch budget, and their measurement on the emulated PMU. */
-#ifndef SELFTESTS_BUDGET_H
-#define SELFTESTS_BUDGET_H
+#ifndef MEASURE_BUDGET_H
+#define MEASURE_BUDGET_H
 
 #include "pmu.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Opening, controlling and reading events. All but event_try() end the test on an error. */
-#ifndef SELFTESTS_EVENT_H
-#define SELFTESTS_EVENT_H
+/* Opening, controlling and reading events. All but event_try() end the process on an error. */
+#ifndef MEASURE_EVENT_H
+#define MEASURE_EVENT_H
 
 #include "lazypmu.h"
 #include "pmu.h"

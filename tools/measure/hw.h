@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What CPUID says of the counters, independently of either driver, and raw access to them. */
-#ifndef SELFTESTS_HW_H
-#define SELFTESTS_HW_H
+#ifndef MEASURE_HW_H
+#define MEASURE_HW_H
 
 #include "util.h"
 

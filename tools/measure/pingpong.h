@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Two tasks on one CPU that pass a byte through pipes: each round trip is two switches. */
-#ifndef SELFTESTS_PINGPONG_H
-#define SELFTESTS_PINGPONG_H
+#ifndef MEASURE_PINGPONG_H
+#define MEASURE_PINGPONG_H
 
 #include <pthread.h>
 

@@ -152,16 +152,3 @@ void set_realtime(bool on)
 	sys(sched_setscheduler(0, on ? SCHED_FIFO : SCHED_OTHER, &(struct sched_param) { on }),
 	    "sched_setscheduler");
 }
-
-bool policy_select(int n)
-{
-	static const char *const policies[] = { "lazy", "gate", "eager" };
-
-	if (pmu.builtin || geteuid())
-		return !n;
-	if (n >= ARRAY_SIZE(policies))
-		return false;
-	setting_set(POLICY_PARAMETER, policies[n]);
-	context("policy %s", policies[n]);
-	return true;
-}

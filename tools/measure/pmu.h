@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The PMU under test, the CPUs it covers, and its settings. */
-#ifndef SELFTESTS_PMU_H
-#define SELFTESTS_PMU_H
+/* The PMU under test, which a benchmark or a test measures, and the CPUs that it covers. */
+#ifndef MEASURE_PMU_H
+#define MEASURE_PMU_H
 
 #include <sched.h>
 
@@ -9,8 +9,6 @@
 
 /* Enough for every test, and few enough that visiting each is quick on a large machine. */
 #define MAX_CPUS	8
-
-#define POLICY_PARAMETER	"/sys/module/lazypmu/parameters/switch_policy"
 
 /**
  * struct pmu - a driver of the core PMU
@@ -72,14 +70,5 @@ int cpu_move(int n);
 
 /** set_realtime() - keep this thread and its later children from being preempted, or not */
 void set_realtime(bool on);
-
-/**
- * policy_select() - switch to the @n-th policy; no event may be open
- *
- * Return: false past the last one. The built-in driver has just one, as has an unprivileged run.
- */
-bool policy_select(int n);
-
-#define for_each_policy(n)	for (int n = 0; policy_select(n); n++)
 
 #endif

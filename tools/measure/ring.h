@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A sampling event and its ring buffer. */
-#ifndef SELFTESTS_RING_H
-#define SELFTESTS_RING_H
+#ifndef MEASURE_RING_H
+#define MEASURE_RING_H
 
 #include "event.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Fatal checks, files, settings and processes. A helper that cannot do its job ends the test. */
-#ifndef SELFTESTS_UTIL_H
-#define SELFTESTS_UTIL_H
+/* Fatal checks, files and processes. A function that cannot do its job ends the process. */
+#ifndef MEASURE_UTIL_H
+#define MEASURE_UTIL_H
 
 #include <linux/const.h>
 #include <stdbool.h>
@@ -34,11 +34,8 @@ void complain(const char *fmt, ...) __printf(1, 2);
 /** must() - unless @ok, print the message and end this process as failed */
 void must(bool ok, const char *fmt, ...) __printf(2, 3);
 
-/** sys() - return @result of a library call, or end the test with @what and errno */
+/** sys() - return @result of a library call, or end the process with @what and errno */
 long sys(long result, const char *what);
-
-/** env_number() - the number in environment variable @name, or @fallback if it is not set */
-uint64_t env_number(const char *name, uint64_t fallback);
 
 /** now_ns() - the monotonic clock */
 uint64_t now_ns(void);
@@ -48,15 +45,6 @@ bool file_read(const char *path, char *line);
 
 /** file_number() - the number in @path, or @fallback if there is no such file */
 long file_number(const char *path, long fallback);
-
-/** file_write() - write @text to @path; returns 0 or a negative errno */
-int file_write(const char *path, const char *text);
-
-/** settings_init() - undo every setting_set() before each later fork here, and at exit */
-void settings_init(void);
-
-/** setting_set() - write @text to @path until the test ends, however it ends */
-void setting_set(const char *path, const char *text);
 
 /** shared_alloc() - zeroed memory that forked children share */
 void *shared_alloc(size_t bytes);
@@ -69,17 +57,5 @@ void child_wait(pid_t pid);
 
 /** child_kill() - kill and reap @pid, which must not have ended by itself */
 void child_kill(pid_t pid);
-
-/** become_nobody() - drop root and every capability */
-void become_nobody(void);
-
-/** klog_open() - start following the kernel's log; negative without the privilege */
-int klog_open(void);
-
-/** klog_count() - how many new lines hold @text; consumes them all */
-int klog_count(int klog, const char *text);
-
-/** kernel_checks_itself() - whether the kernel has lockdep, which distorts its costs */
-bool kernel_checks_itself(void);
 
 #endif

@@ -7,8 +7,8 @@
  *
  * A child that the script forks spins once and exits.
  */
-#ifndef SELFTESTS_WORK_H
-#define SELFTESTS_WORK_H
+#ifndef MEASURE_WORK_H
+#define MEASURE_WORK_H
 
 #define CALL_SIZE	40
 #define WORK_ROUNDS	0
