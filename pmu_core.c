@@ -69,7 +69,7 @@ static __always_inline void stage_selector(struct lpmu_regs *r, unsigned int pmd
 static void guard_changed(struct lpmu_regs *r)
 {
 	r->pmd_known &= ~r->desc->guarded_pmds;
-	r->dirty |= r->desc->guarded_pmds & r->owned;
+	r->dirty |= r->desc->guarded_pmds & r->writable;
 }
 
 static void stage_dependency(struct lpmu_regs *r, unsigned int pmc, u64 shared_value)
@@ -78,27 +78,27 @@ static void stage_dependency(struct lpmu_regs *r, unsigned int pmc, u64 shared_v
 	u64 bit = BIT_ULL(pmc);
 
 	if (desc->guard_pmcs & bit) {
-		if (!(r->pmc_held & bit))
+		if (!(r->pmc_to_release & bit))
 			guard_changed(r);
 		stage(r, pmc, ~0ULL, desc->pmc[pmc].guard_value);
 	} else {
 		stage(r, pmc, ~0ULL, shared_value);
 	}
-	r->pmc_held |= desc->release_pmcs & bit;
+	r->pmc_to_release |= desc->release_pmcs & bit;
 }
 
 /* The upper counter of a pair changes how the lower one works, so it is released too. */
-static void use_partner(struct lpmu_regs *r, unsigned int pmd)
+static void select_partner(struct lpmu_regs *r, unsigned int pmd)
 {
 	u64 ctl = BIT_ULL(r->desc->pmd[pmd].ctl);
 
 	stage_selector(r, pmd, r->desc->pair_config);
 	r->selects[pmd] = LPMU_NO_CONFIG;
 	r->uses[pmd] = ctl;
-	r->pmc_held |= ctl;
+	r->pmc_to_release |= ctl;
 }
 
-void lpmu_use(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int option)
+void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int option)
 {
 	const struct lpmu_option *opt = &spec->option[option];
 	u64 ctl = BIT_ULL(r->desc->pmd[pmd].ctl);
@@ -115,7 +115,7 @@ void lpmu_use(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int op
 
 	if (unlikely(spec->flags & LPMU_SPEC_PAIR)) {
 		r->selects[pmd] = LPMU_NO_CONFIG;
-		use_partner(r, pmd + 1);
+		select_partner(r, pmd + 1);
 	}
 }
 
@@ -143,15 +143,15 @@ u64 lpmu_used_pmcs(const struct lpmu_regs *r)
 	return pmcs;
 }
 
-void lpmu_release(struct lpmu_regs *r, u64 keep)
+void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep)
 {
-	u64 unused = r->pmc_held & ~(lpmu_used_pmcs(r) | keep);
+	u64 unused = r->pmc_to_release & ~(lpmu_used_pmcs(r) | keep);
 	unsigned int pmc;
 
 	lpmu_for_each(pmc, unused)
 		stage(r, pmc, ~0ULL, 0);
 	lpmu_flush(r);
-	r->pmc_held &= ~unused;
+	r->pmc_to_release &= ~unused;
 	if (unused & r->desc->guard_pmcs)
 		guard_changed(r);
 }
@@ -197,8 +197,8 @@ void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 	/* Stopped counters have run for a moment. */
 	if (value & ~r->global) {
 		r->pmd_known = 0;
-		r->dirty = r->owned;
-		r->unacked = r->owned;
+		r->dirty = r->writable;
+		r->unacked = r->writable;
 	}
 }
 
@@ -244,7 +244,7 @@ void lpmu_wipe(struct lpmu_regs *r, u32 pmds)
 	unsigned int pmd, pmc;
 
 	lpmu_stop_pmds(r, pmds);
-	lpmu_release(r, 0);
+	lpmu_release_pmcs(r, 0);
 	lpmu_for_each(pmd, pmds) {
 		stage(r, desc->pmd[pmd].ctl, desc->pmd[pmd].ctl_mask, 0);
 		r->selects[pmd] = LPMU_NO_CONFIG;
@@ -269,7 +269,7 @@ void lpmu_forget(struct lpmu_regs *r)
 	r->dirty = 0;
 	r->pmc_known = 0;
 	r->pmc_staged = 0;
-	r->pmc_held = 0;
+	r->pmc_to_release = 0;
 	for (pmd = 0; pmd < LPMU_MAX_PMDS; pmd++)
 		r->selects[pmd] = LPMU_NO_CONFIG;
 }
@@ -277,7 +277,7 @@ void lpmu_forget(struct lpmu_regs *r)
 void lpmu_reset(struct lpmu_regs *r)
 {
 	const struct lpmu_desc *desc = r->desc;
-	u32 foreign = desc->pmd_mask & ~r->owned;
+	u32 foreign = desc->pmd_mask & ~r->writable;
 	unsigned int pmd, pmc;
 
 	lpmu_forget(r);
@@ -296,8 +296,8 @@ void lpmu_reset(struct lpmu_regs *r)
 		write_reg(r, desc->global_ctl, r->global);
 	}
 
-	r->pmc_held = desc->release_pmcs;
-	r->dirty = r->owned;
-	r->unacked = r->owned;
-	lpmu_wipe(r, r->owned);
+	r->pmc_to_release = desc->release_pmcs;
+	r->dirty = r->writable;
+	r->unacked = r->writable;
+	lpmu_wipe(r, r->writable);
 }

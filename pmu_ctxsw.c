@@ -23,7 +23,7 @@ static bool near_sign_bit(const struct lpmu_cpu *c, u64 value)
 
 static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	u32 pmds = lpmu_pmds(ev, ev->held.pmd);
+	u32 pmds = lpmu_pmds(ev, ev->place.pmd);
 
 	/* The other gated events are most likely next, and share this write. */
 	if (c->gated & pmds)
@@ -41,7 +41,7 @@ static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	u32 pmds = lpmu_pmds(ev, ev->plan.pmd);
+	u32 pmds = lpmu_pmds(ev, ev->planned.pmd);
 
 	if (likely(ev->live))
 		take_off(c, ev);
@@ -53,10 +53,10 @@ void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 static void queue(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	c->pending |= BIT(ev->plan.pmd);
+	c->pending |= BIT(ev->planned.pmd);
 	c->added |= ev->flags;
 	/* While it was stopped, a PMC that it depends on may have gone. */
-	if (c->regs.selects[ev->plan.pmd] != ev->config || ev->plan.pmd != ev->held.pmd)
+	if (c->regs.selects[ev->planned.pmd] != ev->config || ev->planned.pmd != ev->place.pmd)
 		c->replan = true;
 }
 
@@ -92,7 +92,7 @@ void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
 	lpmu_disable(c);
 	if (ev->live)
 		take_off(c, ev);
-	c->pending &= ~BIT(ev->plan.pmd);
+	c->pending &= ~BIT(ev->planned.pmd);
 	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	lpmu_publish(ev);
 	lpmu_enable(c);
@@ -124,7 +124,7 @@ static __always_inline void go_live(struct lpmu_event *ev, bool runs_free)
 	barrier();
 	ev->live = true;
 	ev->runs_free = runs_free;
-	trace_lazypmu_assign(ev->event->id, ev->held.pmd, ev->config);
+	trace_lazypmu_assign(ev->event->id, ev->place.pmd, ev->config);
 	lpmu_publish(ev);
 }
 
@@ -140,10 +140,10 @@ static __always_inline bool undisturbed(const struct lpmu_cpu *c, const struct l
 	    (ev->flags & (LPMU_EV_PAIR | LPMU_EV_STATEFUL)))
 		return false;
 	if (!(ev->flags & LPMU_EV_SAMPLING))
-		return ev->own ? !near_sign_bit(c, prev) : !hide;
+		return ev->private ? !near_sign_bit(c, prev) : !hide;
 
 	/* An overflow that is very close may be one that the counter would miss. */
-	return ev->own && ev->left > ev->spec.min_period && ev->left == -prev &&
+	return ev->private && ev->left > ev->spec.min_period && ev->left == -prev &&
 	       ev->left == local64_read(&hw->period_left) && !(r->unacked & BIT(pmd));
 }
 
@@ -151,7 +151,7 @@ static __always_inline bool undisturbed(const struct lpmu_cpu *c, const struct l
 static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool hide)
 {
 	struct lpmu_regs *r = &c->regs;
-	unsigned int pmd = ev->held.pmd;
+	unsigned int pmd = ev->place.pmd;
 	u64 value = 0;
 
 	if (unlikely(ev->flags & LPMU_EV_PAIR)) {
@@ -164,7 +164,7 @@ static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool hide)
 		r->stats.avoided++;
 		value = lpmu_read_pmd(r, pmd);
 	}
-	ev->own = !value;
+	ev->private = !value;
 	local64_set(&ev->event->hw.prev_count, value);
 }
 
@@ -182,7 +182,7 @@ static noinline void load(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds, b
 	if (c->regs.unacked & pmds)
 		lpmu_ack(&c->regs, pmds);
 	lpmu_period_load(c, ev);
-	ev->own = true;
+	ev->private = true;
 }
 
 static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hide)
@@ -200,8 +200,8 @@ static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hid
 		c->sampling |= BIT(pmd);
 	else
 		c->regs.unacked |= pmds;
-	if (ev->own)
-		c->own |= pmds;
+	if (ev->private)
+		c->private |= pmds;
 	if (ev->flags & LPMU_EV_IN_STEP)
 		c->in_step |= pmds;
 	c->regs.used_pmds |= pmds;
@@ -217,8 +217,8 @@ static void program(struct lpmu_cpu *c)
 
 	c->clock++;
 	/* A pair that has gone must come apart before its halves are loaded. */
-	if (unlikely(r->pmc_held))
-		lpmu_release(r, r->desc->release_pmcs);
+	if (unlikely(r->pmc_to_release))
+		lpmu_release_pmcs(r, r->desc->release_pmcs);
 	if (unlikely(c->policy == LPMU_EAGER)) {
 		r->pmd_known &= r->used_pmds;
 		r->pmc_known &= lpmu_used_pmcs(r);
@@ -227,10 +227,10 @@ static void program(struct lpmu_cpu *c)
 	lpmu_for_each(pmd, c->pending) {
 		struct lpmu_event *ev = c->event[pmd];
 
-		ev->held = ev->plan;
+		ev->place = ev->planned;
 		ev->rdpmc = r->desc->pmd[pmd].rdpmc;
-		ev->config = ev->spec.option[ev->held.option].config;
-		lpmu_use(r, pmd, &ev->spec, ev->held.option);
+		ev->config = ev->spec.option[ev->place.option].config;
+		lpmu_select(r, pmd, &ev->spec, ev->place.option);
 	}
 	lpmu_flush(r);
 }
@@ -240,8 +240,8 @@ static noinline void zero_idle(struct lpmu_regs *r, u32 pmds)
 	unsigned int pmd;
 
 	/* Releasing a guard spoils a counter, so that comes first. */
-	if (unlikely(r->pmc_held))
-		lpmu_release(r, 0);
+	if (unlikely(r->pmc_to_release))
+		lpmu_release_pmcs(r, 0);
 	trace_lazypmu_scrub(pmds);
 	lpmu_for_each(pmd, pmds) {
 		lpmu_write_pmd(r, pmd, 0);
@@ -269,7 +269,7 @@ static __always_inline void adopt(struct lpmu_cpu *c)
 
 		local64_set(&ev->event->hw.prev_count, lpmu_rdpmc(r, ev->rdpmc));
 		r->stats.avoided += avoided;
-		ev->own = false;
+		ev->private = false;
 		go_live(ev, true);
 	}
 }
@@ -347,10 +347,10 @@ static noinline void commit_changes(struct lpmu_cpu *c)
 			apply_plan(c, false);
 	}
 
-	if (unlikely(r->pmc_held))
-		lpmu_release(r, 0);
+	if (unlikely(r->pmc_to_release))
+		lpmu_release_pmcs(r, 0);
 	if (unlikely(c->tidy) && c->ready)
-		lpmu_wipe(r, r->owned & ~r->used_pmds);
+		lpmu_wipe(r, r->writable & ~r->used_pmds);
 
 	/* A counter that is about to start is as good as dirty. */
 	r->dirty |= r->used_pmds;
@@ -369,7 +369,7 @@ void lpmu_commit(struct lpmu_cpu *c)
 {
 	const struct lpmu_regs *r = &c->regs;
 
-	if (c->pending || c->replan || !c->watched || r->pmc_held || (r->used_pmds & ~r->running))
+	if (c->pending || c->replan || !c->watched || r->pmc_to_release || (r->used_pmds & ~r->running))
 		commit_changes(c);
 	else
 		c->depth = 0;
@@ -397,7 +397,7 @@ void lpmu_fold(struct lpmu_cpu *c)
 		if (!ev->live)
 			continue;
 		lpmu_update(c, ev);
-		if (ev->own && !(ev->flags & LPMU_EV_SAMPLING) &&
+		if (ev->private && !(ev->flags & LPMU_EV_SAMPLING) &&
 		    near_sign_bit(c, local64_read(&ev->event->hw.prev_count)))
 			lpmu_requeue_event(c, ev);
 	}
@@ -411,7 +411,7 @@ bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)
 	struct lpmu_event *ev = c->event[pmd];
 
 	c->regs.pmd_known &= ~BIT(pmd);
-	if (!(c->regs.used_pmds & BIT(pmd)) || ev->held.pmd != pmd)
+	if (!(c->regs.used_pmds & BIT(pmd)) || ev->place.pmd != pmd)
 		return false;
 	local64_set(&ev->event->hw.prev_count, 0);
 	return true;
@@ -438,7 +438,7 @@ void lpmu_suspend(struct lpmu_cpu *c)
 	if (!c->ready)
 		return;
 	lpmu_requeue(c, c->regs.used_pmds);
-	lpmu_wipe(&c->regs, c->regs.owned);
+	lpmu_wipe(&c->regs, c->regs.writable);
 }
 
 void lpmu_resume(struct lpmu_cpu *c)

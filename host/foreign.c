@@ -65,7 +65,7 @@ static void check_counters(struct lpmu_cpu *c, unsigned int msr)
 	const struct lpmu_desc *desc = c->regs.desc;
 	unsigned int pmd;
 
-	lpmu_for_each(pmd, c->regs.owned) {
+	lpmu_for_each(pmd, c->regs.writable) {
 		if (desc->pmd[pmd].addr != msr)
 			continue;
 		if (lpmu_zeroed(c, pmd))

@@ -89,17 +89,17 @@ static enum hrtimer_restart fold(struct hrtimer *timer)
 
 u32 lpmu_allowed_pmds(const struct lpmu_type *type)
 {
-	u32 pmds = type->desc.pmd_mask & ~(type->held | type->dead);
+	u32 pmds = type->desc.pmd_mask & ~(type->firmware | type->dead);
 
 	return READ_ONCE(allow_guarded) ? pmds : pmds & ~type->desc.guarded_pmds;
 }
 
-static void find_held(void)
+static void find_firmware(void)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
 	guard(irqsave)();
-	this_cpu_write(owner_cpu.found, lpmu_type_of(c)->probed ? 0 : lpmu_find_held(&c->regs));
+	this_cpu_write(owner_cpu.found, lpmu_type_of(c)->probed ? 0 : lpmu_find_firmware(&c->regs));
 }
 
 static void find_dead(void)
@@ -111,7 +111,7 @@ static void find_dead(void)
 	this_cpu_write(owner_cpu.found, 0);
 	if (type->probed)
 		return;
-	c->regs.owned = type->desc.pmd_mask & ~type->held;
+	c->regs.writable = type->desc.pmd_mask & ~type->firmware;
 	lpmu_reset(&c->regs);
 	this_cpu_write(owner_cpu.found, lpmu_find_dead(&c->regs));
 	lpmu_abandon(c);
@@ -124,7 +124,7 @@ static void finish_probe(struct lpmu_type *type)
 	if (type->probed)
 		return;
 	type->probed = true;
-	lpmu_for_each(pmd, type->held)
+	lpmu_for_each(pmd, type->firmware)
 		pr_warn("counter %u (%s) is in use by firmware, and is left alone\n",
 			pmd, type->desc.pmd[pmd].name);
 	lpmu_for_each(pmd, type->dead)
@@ -143,9 +143,9 @@ static void probe_counters(void)
 	if (probed)
 		return;
 
-	on_each_owner_cpu(find_held);
+	on_each_owner_cpu(find_firmware);
 	for_each_cpu(cpu, &owner_cpus)
-		lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu))->held |= per_cpu(owner_cpu, cpu).found;
+		lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu))->firmware |= per_cpu(owner_cpu, cpu).found;
 	on_each_owner_cpu(find_dead);
 	for_each_cpu(cpu, &owner_cpus)
 		lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu))->dead |= per_cpu(owner_cpu, cpu).found;
@@ -157,9 +157,9 @@ static void time_accesses(void *unused)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	c->regs.owned = c->regs.desc->pmd_mask & ~lpmu_type_of(c)->held;
+	c->regs.writable = c->regs.desc->pmd_mask & ~lpmu_type_of(c)->firmware;
 	lpmu_reset(&c->regs);
-	lpmu_policy_set_costs(lpmu_time_accesses(&c->regs, c->regs.owned));
+	lpmu_policy_set_costs(lpmu_time_accesses(&c->regs, c->regs.writable));
 	lpmu_abandon(c);
 }
 
@@ -168,7 +168,7 @@ static void configure(struct lpmu_cpu *c)
 {
 	if (!c->regs.desc)
 		return;
-	c->regs.owned = c->regs.desc->pmd_mask & ~lpmu_type_of(c)->held;
+	c->regs.writable = c->regs.desc->pmd_mask & ~lpmu_type_of(c)->firmware;
 	c->policy = lpmu_policy();
 	WRITE_ONCE(c->allowed, lpmu_allowed_pmds(lpmu_type_of(c)));
 }
@@ -251,7 +251,7 @@ static bool any_counter_works(void)
 	unsigned int i;
 
 	for (i = 0; (type = lpmu_type(i)); i++) {
-		if (!(type->desc.pmd_mask & ~(type->held | type->dead)))
+		if (!(type->desc.pmd_mask & ~(type->firmware | type->dead)))
 			return false;
 	}
 	return true;
@@ -407,8 +407,8 @@ static void probe_new_type(struct lpmu_cpu *c)
 {
 	struct lpmu_type *type = lpmu_type_of(c);
 
-	find_held();
-	type->held |= this_cpu_read(owner_cpu.found);
+	find_firmware();
+	type->firmware |= this_cpu_read(owner_cpu.found);
 	find_dead();
 	type->dead |= this_cpu_read(owner_cpu.found);
 	finish_probe(type);

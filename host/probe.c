@@ -85,7 +85,7 @@ void lpmu_types_free(void)
 }
 
 /* Drivers leave their counters disabled, so one that is enabled is firmware's. */
-u32 lpmu_find_held(struct lpmu_regs *r)
+u32 lpmu_find_firmware(struct lpmu_regs *r)
 {
 	const struct lpmu_desc *desc = r->desc;
 	unsigned int pmd;
@@ -123,7 +123,7 @@ static bool use_for_test(struct lpmu_regs *r, unsigned int pmd)
 		for (option = 0; option < LPMU_MAX_OPTIONS; option++) {
 			if (!(spec.option[option].pmds & BIT(pmd)))
 				continue;
-			lpmu_use(r, pmd, &spec, option);
+			lpmu_select(r, pmd, &spec, option);
 			lpmu_flush(r);
 			return true;
 		}
@@ -156,7 +156,7 @@ u32 lpmu_find_dead(struct lpmu_regs *r)
 	unsigned int pmd;
 	u32 dead = 0;
 
-	lpmu_for_each(pmd, r->owned) {
+	lpmu_for_each(pmd, r->writable) {
 		if (!counts(r, pmd))
 			dead |= BIT(pmd);
 		lpmu_wipe(r, BIT(pmd));

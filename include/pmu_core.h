@@ -44,7 +44,7 @@ struct lpmu_stats {
 /**
  * struct lpmu_regs - the record
  * @desc:	the PMU
- * @owned:	the PMDs that may be written; firmware holds the rest
+ * @writable:	the PMDs that may be written; firmware holds the rest
  * @used_pmds:	the PMDs that count for an event now
  * @running:	the PMDs that the hardware lets count, for an event or not
  * @pmd_known:	the stopped PMDs whose value is in @pmd_val
@@ -52,7 +52,7 @@ struct lpmu_stats {
  * @unacked:	the PMDs whose overflow status may be set
  * @pmc_known:	the PMCs whose value is in @pmc_val
  * @pmc_staged:	those of them that lpmu_flush() has yet to write
- * @pmc_held:	the release PMCs, and selectors of pairs' upper halves, now set
+ * @pmc_to_release:	the release PMCs, and selectors of pairs' upper halves, now set
  * @global:	the value of the global control
  * @strip:	bits left out whenever a PMC is written
  * @stats:	totals
@@ -64,7 +64,7 @@ struct lpmu_stats {
  */
 struct lpmu_regs {
 	const struct lpmu_desc *desc;
-	u32 owned;
+	u32 writable;
 	u32 used_pmds;
 	u32 running;
 	u32 pmd_known;
@@ -72,7 +72,7 @@ struct lpmu_regs {
 	u32 unacked;
 	u64 pmc_known;
 	u64 pmc_staged;
-	u64 pmc_held;
+	u64 pmc_to_release;
 	u64 global;
 	u64 strip;
 	struct lpmu_stats stats;
@@ -102,13 +102,13 @@ void lpmu_reset(struct lpmu_regs *r);
 void lpmu_wipe(struct lpmu_regs *r, u32 pmds);
 
 /**
- * lpmu_use() - stage the value of each PMC that a counter depends on
+ * lpmu_select() - stage the value of each PMC that a counter depends on
  * @r:		the record
  * @pmd:	the counter
  * @spec:	its event
  * @option:	the way that was chosen to count it
  */
-void lpmu_use(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int option);
+void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int option);
 
 /**
  * lpmu_flush() - write the staged PMCs
@@ -117,11 +117,11 @@ void lpmu_use(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int op
 void lpmu_flush(struct lpmu_regs *r);
 
 /**
- * lpmu_release() - zero the release PMCs that no used PMD depends on
+ * lpmu_release_pmcs() - zero the release PMCs that no used PMD depends on
  * @r:		the record
  * @keep:	PMCs to leave alone
  */
-void lpmu_release(struct lpmu_regs *r, u64 keep);
+void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep);
 
 /**
  * lpmu_used_pmcs() - find the PMCs that the used PMDs depend on

@@ -43,14 +43,14 @@ enum lpmu_policy {
  * @event:	perf's side. hw.prev_count is the counter's value when count
  *		was last brought up to date, extended to 64 bits.
  * @desc:	the type of core that @spec is for
- * @config:	the config of the option in @held
- * @plan:	its place while it is added; takes effect at lpmu_enable()
- * @held:	the place where it counts, or last did
+ * @config:	the config of the option in @place
+ * @planned:	its place while it is added; takes effect at lpmu_enable()
+ * @place:	the place where it counts, or last did
  * @rdpmc:	the RDPMC index of that place
  * @flags:	LPMU_EV_*
  * @live:	it is counting, and has a baseline
  * @runs_free:	it is live, on a counter that nothing stops
- * @own:	its counter's value holds nothing but its own events
+ * @private:	its counter's value holds nothing but its own events
  * @txn_prev:	while its group is being added, the member before it
  * @left:	events until the next sample; not above 0 if one is due. perf's
  *		hw.period_left is a copy, which perf zeroes to ask for a new
@@ -67,13 +67,13 @@ struct lpmu_event {
 	struct perf_event *event;
 	const struct lpmu_desc *desc;
 	u64 config;
-	struct lpmu_place plan;
-	struct lpmu_place held;
+	struct lpmu_place planned;
+	struct lpmu_place place;
 	u32 rdpmc;
 	u8 flags;
 	bool live;
 	bool runs_free;
-	bool own;
+	bool private;
 	struct lpmu_event *txn_prev;
 	s64 left;
 	u64 state;
@@ -110,7 +110,7 @@ struct lpmu_state_ops {
  * @gated:	the used PMDs that stop when any of their events does
  * @in_step:	those of them that belong to a kernel-mode group
  * @sampling:	those of them that interrupt
- * @own:	the used PMDs whose value is their event's alone
+ * @private:	the used PMDs whose value is their event's alone
  * @added:	the flags of all events in @pending, or'ed
  * @policy:	an &enum lpmu_policy
  * @replan:	the plan is valid, but maybe not the best, nor programmed
@@ -136,7 +136,7 @@ struct lpmu_cpu {
 	u32 gated;
 	u32 in_step;
 	u32 sampling;
-	u32 own;
+	u32 private;
 	u8 added;
 	u8 policy;
 	bool replan;
@@ -164,7 +164,7 @@ static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
 /* The PMDs that RDPMC must not be let at as they are. */
 static inline u32 lpmu_exposed(const struct lpmu_cpu *c)
 {
-	return c->state_ops ? 0 : c->regs.dirty & ~c->own;
+	return c->state_ops ? 0 : c->regs.dirty & ~c->private;
 }
 
 /* Each of these may be called in an NMI. */

@@ -186,7 +186,7 @@ static __always_inline void lpmu_update(struct lpmu_cpu *c, struct lpmu_event *e
 		c->state_ops->update(c, ev);
 		return;
 	}
-	delta = lpmu_advance(c, ev, lpmu_read_pmd(&c->regs, ev->held.pmd));
+	delta = lpmu_advance(c, ev, lpmu_read_pmd(&c->regs, ev->place.pmd));
 	if (ev->flags & LPMU_EV_SAMPLING)
 		lpmu_period_elapse(c, ev, delta);
 }
@@ -197,8 +197,8 @@ static __always_inline void lpmu_vacate(struct lpmu_cpu *c, struct lpmu_event *e
 	ev->live = false;
 	ev->runs_free = false;
 	c->regs.used_pmds &= ~pmds;
-	c->own &= ~pmds;
-	c->last_used[ev->held.pmd] = c->clock;
+	c->private &= ~pmds;
+	c->last_used[ev->place.pmd] = c->clock;
 }
 
 /* Finishes lpmu_add(), once the event has the place @pmd. */
@@ -250,13 +250,13 @@ static __always_inline void lpmu_enable(struct lpmu_cpu *c)
  */
 static __always_inline int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
-	unsigned int pmd = ev->held.pmd;
+	unsigned int pmd = ev->place.pmd;
 
 	if (unlikely(c->regs.selects[pmd] != ev->config || ev->desc != c->regs.desc ||
 		     (c->assigned & BIT(pmd))))
 		return lpmu_add_anew(c, ev, start);
 
-	ev->plan = ev->held;
+	ev->planned = ev->place;
 	c->event[pmd] = ev;
 	c->assigned |= BIT(pmd);
 	lpmu_admit(c, ev, pmd, start);
@@ -270,7 +270,7 @@ static __always_inline int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, b
  */
 static __always_inline void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	unsigned int pmd = ev->held.pmd;
+	unsigned int pmd = ev->place.pmd;
 
 	if (unlikely(!ev->runs_free || c->replan)) {
 		lpmu_del_any(c, ev);

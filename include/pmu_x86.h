@@ -28,13 +28,13 @@ struct lpmu_unit {
 /**
  * struct lpmu_type - a type of core. Lives until the module is unloaded.
  * @desc:	its PMU
- * @held:	the counters that firmware uses on any such core
+ * @firmware:	the counters that firmware uses on any such core
  * @dead:	the counters that do not count on any such core
  * @probed:	those two are known
  */
 struct lpmu_type {
 	struct lpmu_desc desc;
-	u32 held;
+	u32 firmware;
 	u32 dead;
 	bool probed;
 };
@@ -195,7 +195,7 @@ struct lpmu_type *lpmu_type(unsigned int i);
 void lpmu_types_free(void);
 
 /* These three run with interrupts off, on a PMU that is ours and has no event. */
-u32 lpmu_find_held(struct lpmu_regs *r);
+u32 lpmu_find_firmware(struct lpmu_regs *r);
 u32 lpmu_find_dead(struct lpmu_regs *r);
 struct lpmu_costs lpmu_time_accesses(struct lpmu_regs *r, u32 pmds);
 

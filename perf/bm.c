@@ -70,7 +70,7 @@ static bool harvest(struct lpmu_cpu *c, u64 *status)
 	lpmu_for_each(pmd, c->assigned) {
 		struct lpmu_event *ev = c->event[pmd];
 
-		if (ev->live && (seen & LPMU_BM_HIT(ev->held.pmd))) {
+		if (ev->live && (seen & LPMU_BM_HIT(ev->place.pmd))) {
 			count_detection(c, ev);
 			found = true;
 		}
@@ -89,7 +89,7 @@ static void bm_update(struct lpmu_cpu *c, struct lpmu_event *ev)
 	u64 status;
 
 	harvest(c, &status);
-	ev->state = to_state(status, ev->held.pmd);
+	ev->state = to_state(status, ev->place.pmd);
 }
 
 static void bm_restore(struct lpmu_cpu *c, u32 pmds)
@@ -212,7 +212,7 @@ void __init lpmu_bm_detect(void)
 		struct lpmu_cpu *c = per_cpu_ptr(&lpmu_bm_cpu, cpu);
 
 		c->regs.desc = &bm_desc;
-		c->regs.owned = bm_desc.pmd_mask;
+		c->regs.writable = bm_desc.pmd_mask;
 		c->allowed = bm_desc.pmd_mask;
 		c->state_ops = &bm_state_ops;
 	}

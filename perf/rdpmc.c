@@ -131,7 +131,7 @@ int lpmu_event_idx(struct perf_event *event)
 {
 	const struct lpmu_event *ev = event->pmu_private;
 
-	if (!ev->live || !ev->own || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
+	if (!ev->live || !ev->private || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
 		return 0;
 	return ev->rdpmc + 1;
 }

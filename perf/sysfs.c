@@ -19,7 +19,7 @@ static unsigned int fewest(bool fixed)
 		u32 kind = fixed ? type->desc.fixed_pmds : ~type->desc.fixed_pmds;
 
 		n = min_t(unsigned int, n, hweight32(kind & type->desc.pmd_mask &
-						     ~(type->held | type->dead)));
+						     ~(type->firmware | type->dead)));
 	}
 	return n;
 }

@@ -50,7 +50,7 @@ static noinline void sample_due(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 static noinline void counter_overflowed(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	c->regs.unacked |= BIT(ev->held.pmd);
+	c->regs.unacked |= BIT(ev->place.pmd);
 	lpmu_expect_nmi();
 	if (ev->left <= 0)
 		sample_due(c, ev);
@@ -80,7 +80,7 @@ void lpmu_period_begin(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 void lpmu_period_load(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	unsigned int pmd = ev->held.pmd;
+	unsigned int pmd = ev->place.pmd;
 	u64 align = max_t(u64, ev->spec.period_align, 1) - 1;
 	u64 load = c->regs.desc->pmd[pmd].max_period;
 

@@ -27,15 +27,15 @@ int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const
 	if (spec.flags & LPMU_SPEC_PAIR)
 		ev->flags |= LPMU_EV_PAIR;
 	ev->config = LPMU_NEW_CONFIG;
-	ev->held = (struct lpmu_place){};
-	ev->own = false;
+	ev->place = (struct lpmu_place){};
+	ev->private = false;
 	return 0;
 }
 
 /* An event that comes back to find its selector in place has not left. */
 static bool in_place(const struct lpmu_cpu *c, const struct lpmu_event *ev)
 {
-	const struct lpmu_pmd *d = &c->regs.desc->pmd[ev->held.pmd];
+	const struct lpmu_pmd *d = &c->regs.desc->pmd[ev->place.pmd];
 
 	return ev->live || (c->regs.pmc_val[d->ctl] & d->ctl_mask & ~d->enable) == ev->config;
 }
@@ -45,14 +45,14 @@ static void make_request(const struct lpmu_cpu *c, const struct lpmu_event *ev,
 {
 	req->spec = &ev->spec;
 	req->pinned = ev->event->group_leader->attr.pinned;
-	req->now = ev->held;
+	req->now = ev->place;
 	if (!in_place(c, ev))
 		req->now.pmd = LPMU_NONE;
 }
 
 static void assign(struct lpmu_cpu *c, struct lpmu_event *ev, struct lpmu_place place)
 {
-	ev->plan = place;
+	ev->planned = place;
 	c->event[place.pmd] = ev;
 	if (ev->flags & LPMU_EV_PAIR)
 		c->event[place.pmd + 1] = ev;
@@ -102,7 +102,7 @@ static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 		return -ENOSPC;
 
 	lpmu_for_each(pmd, c->assigned) {
-		if (c->event[pmd]->plan.pmd != pmd)
+		if (c->event[pmd]->planned.pmd != pmd)
 			continue;
 		starting |= (c->pending >> pmd & 1) << n;
 		make_request(c, c->event[pmd], &req[n++]);
@@ -169,7 +169,7 @@ int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 		return err;
 	}
 	c->replan = true;
-	lpmu_admit(c, ev, ev->plan.pmd, start);
+	lpmu_admit(c, ev, ev->planned.pmd, start);
 	return 0;
 }
 
@@ -187,9 +187,9 @@ void lpmu_plan_settle(struct lpmu_cpu *c)
 		struct lpmu_event *ev = c->event[pmd];
 
 		if (!ev->live ||
-		    (ev->plan.pmd == ev->held.pmd && ev->plan.option == ev->held.option))
+		    (ev->planned.pmd == ev->place.pmd && ev->planned.option == ev->place.option))
 			continue;
-		trace_lazypmu_move(ev->event->id, ev->held.pmd, ev->plan.pmd);
+		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
 		c->regs.stats.moves++;
 		lpmu_requeue_event(c, ev);
 	}

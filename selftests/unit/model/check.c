@@ -22,7 +22,7 @@ static void plan_event(const struct event *e)
 	req = problem_add(&plan, spec_of(e, this_cpu));
 	req->pinned = e->perf.group_leader->attr.pinned;
 	if (e->ev.live)
-		req->now = e->ev.held;
+		req->now = e->ev.place;
 }
 
 void check_before_enable(void)
@@ -42,7 +42,7 @@ void check_after_enable(void)
 
 	for (unsigned int i = 0; i < plan.n; i++) {
 		const struct lpmu_request *req = &plan.req[i];
-		const struct lpmu_place *held = &planned[i]->ev.held;
+		const struct lpmu_place *held = &planned[i]->ev.place;
 
 		if (req->now.pmd != LPMU_NONE &&
 		    (req->now.pmd != held->pmd || req->now.option != held->option))
@@ -95,13 +95,13 @@ static u64 current_count(const struct event *e)
 {
 	if (!e->ev.live)
 		return e->perf.count;
-	return e->perf.count + ((e->cpu->counter[e->ev.held.pmd].value - e->perf.hw.prev_count) &
+	return e->perf.count + ((e->cpu->counter[e->ev.place.pmd].value - e->perf.hw.prev_count) &
 				e->cpu->type->desc.value_mask);
 }
 
 static void check_dependencies(const struct event *e)
 {
-	int pmd = e->ev.held.pmd;
+	int pmd = e->ev.place.pmd;
 	const struct counter *counter = hw_decode(e->cpu, pmd);
 
 	REQUIRE(counter->kind == e->kind && counter->sound, FAULT_DEPENDENCY,
@@ -136,10 +136,10 @@ static void check_page(const struct event *e, u64 count)
 	u64 reading = e->offset;
 
 	if (e->index) {
-		REQUIRE(e->ev.live && e->index - 1 == desc->pmd[e->ev.held.pmd].rdpmc, FAULT_PAGE,
+		REQUIRE(e->ev.live && e->index - 1 == desc->pmd[e->ev.place.pmd].rdpmc, FAULT_PAGE,
 			"the page of event %llu names a counter that is not its own", e->perf.id);
 		REQUIRE(e->clean, FAULT_LEAK, "the offset of event %llu leaks", e->perf.id);
-		reading += sign_extend64(e->cpu->counter[e->ev.held.pmd].value, desc->width - 1);
+		reading += sign_extend64(e->cpu->counter[e->ev.place.pmd].value, desc->width - 1);
 	} else if (e->ev.live) {
 		return;
 	}
@@ -190,9 +190,9 @@ static u32 used_counters(const struct cpu *cpu)
 	for_each_event(e) {
 		if (e->cpu != cpu || !e->ev.live)
 			continue;
-		REQUIRE(!(used & lpmu_pmds(&e->ev, e->ev.held.pmd)), FAULT_PLACEMENT,
-			"two events are on counter %d", e->ev.held.pmd);
-		used |= lpmu_pmds(&e->ev, e->ev.held.pmd);
+		REQUIRE(!(used & lpmu_pmds(&e->ev, e->ev.place.pmd)), FAULT_PLACEMENT,
+			"two events are on counter %d", e->ev.place.pmd);
+		used |= lpmu_pmds(&e->ev, e->ev.place.pmd);
 	}
 	return used;
 }
@@ -226,7 +226,7 @@ void check_user_view(void)
 			e->perf.id);
 		if (!(e->ev.flags & LPMU_EV_PAIR))
 			continue;
-		upper = this_cpu->counter[e->ev.held.pmd + 1].value;
+		upper = this_cpu->counter[e->ev.place.pmd + 1].value;
 		REQUIRE(!upper || upper == U64_MAX >> e->ev.desc->width, FAULT_LEAK,
 			"the upper counter of event %llu holds %#llx", e->perf.id, upper);
 	}

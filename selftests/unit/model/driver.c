@@ -17,8 +17,8 @@ void driver_load(enum lpmu_policy policy)
 	struct lpmu_cpu *c = &this_cpu->c;
 
 	c->regs.desc = &this_cpu->type->told;
-	c->regs.owned = c->regs.desc->pmd_mask & ~this_cpu->firmware;
-	c->allowed = c->regs.owned;
+	c->regs.writable = c->regs.desc->pmd_mask & ~this_cpu->firmware;
+	c->allowed = c->regs.writable;
 	c->policy = policy;
 	c->tidy = true;
 	lpmu_abandon(c);
@@ -263,6 +263,6 @@ void perf_event_update_userpage(struct perf_event *event)
 {
 	struct event *e = container_of(event, struct event, perf);
 
-	e->index = e->ev.live && e->ev.own ? e->ev.desc->pmd[e->ev.held.pmd].rdpmc + 1 : 0;
+	e->index = e->ev.live && e->ev.private ? e->ev.desc->pmd[e->ev.place.pmd].rdpmc + 1 : 0;
 	e->offset = event->count - (e->index ? event->hw.prev_count : 0);
 }

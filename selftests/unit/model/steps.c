@@ -331,7 +331,7 @@ static void step_forbid(void)
 {
 	u32 forbidden = rnd(2) ? this_cpu->type->desc.guarded_pmds : 0;
 
-	this_cpu->c.allowed = this_cpu->c.regs.owned & ~forbidden;
+	this_cpu->c.allowed = this_cpu->c.regs.writable & ~forbidden;
 	perf_resched();
 }
 
