@@ -40,11 +40,9 @@ static enum cpuhp_state prepare_state, online_state;
 /**
  * struct owner_cpu - what owning takes on one CPU
  * @fold:	keeps counts from missing a wrap
- * @found:	the counters that a probe has found
  */
 struct owner_cpu {
 	struct hrtimer fold;
-	u32 found;
 };
 
 static DEFINE_PER_CPU(struct owner_cpu, owner_cpu);
@@ -92,75 +90,6 @@ u32 lpmu_allowed_pmds(const struct lpmu_type *type)
 	u32 pmds = type->desc.pmd_mask & ~(type->firmware | type->dead);
 
 	return READ_ONCE(allow_guarded) ? pmds : pmds & ~type->desc.guarded_pmds;
-}
-
-static void find_firmware(void)
-{
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-
-	guard(irqsave)();
-	this_cpu_write(owner_cpu.found, lpmu_type_of(c)->probed ? 0 : lpmu_find_firmware(&c->regs));
-}
-
-static void find_dead(void)
-{
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-	struct lpmu_type *type = lpmu_type_of(c);
-
-	guard(irqsave)();
-	this_cpu_write(owner_cpu.found, 0);
-	if (type->probed)
-		return;
-	c->regs.writable = type->desc.pmd_mask & ~type->firmware;
-	lpmu_reset(&c->regs);
-	this_cpu_write(owner_cpu.found, lpmu_find_dead(&c->regs));
-	lpmu_abandon(c);
-}
-
-static void finish_probe(struct lpmu_type *type)
-{
-	unsigned int pmd;
-
-	if (type->probed)
-		return;
-	type->probed = true;
-	lpmu_for_each(pmd, type->firmware)
-		pr_warn("counter %u (%s) is in use by firmware, and is left alone\n",
-			pmd, type->desc.pmd[pmd].name);
-	lpmu_for_each(pmd, type->dead)
-		pr_warn("counter %u (%s) does not count, and is left out\n",
-			pmd, type->desc.pmd[pmd].name);
-}
-
-/* A counter that is unusable on one core is left out on all, so that events can migrate. */
-static void probe_counters(void)
-{
-	unsigned int cpu;
-	bool probed = true;
-
-	for_each_cpu(cpu, &owner_cpus)
-		probed &= lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu))->probed;
-	if (probed)
-		return;
-
-	on_each_owner_cpu(find_firmware);
-	for_each_cpu(cpu, &owner_cpus)
-		lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu))->firmware |= per_cpu(owner_cpu, cpu).found;
-	on_each_owner_cpu(find_dead);
-	for_each_cpu(cpu, &owner_cpus)
-		lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu))->dead |= per_cpu(owner_cpu, cpu).found;
-	for_each_cpu(cpu, &owner_cpus)
-		finish_probe(lpmu_type_of(per_cpu_ptr(&lpmu_core_cpu, cpu)));
-}
-
-static void time_accesses(void *unused)
-{
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-
-	c->regs.writable = c->regs.desc->pmd_mask & ~lpmu_type_of(c)->firmware;
-	lpmu_reset(&c->regs);
-	lpmu_policy_set_costs(lpmu_time_accesses(&c->regs, c->regs.writable));
-	lpmu_abandon(c);
 }
 
 /* Also for a CPU that is offline: perf may add events before it is fully up. */
@@ -245,36 +174,25 @@ busy:
 	return -EBUSY;
 }
 
-static bool any_counter_works(void)
-{
-	const struct lpmu_type *type;
-	unsigned int i;
-
-	for (i = 0; (type = lpmu_type(i)); i++) {
-		if (!(type->desc.pmd_mask & ~(type->firmware | type->dead)))
-			return false;
-	}
-	return true;
-}
-
 static int take_over(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	unsigned int cpu;
+	const char *why;
 	int err;
 
 	err = reserve_counters(desc);
 	if (err)
 		return err;
 
-	probe_counters();
-	if (!any_counter_works()) {
+	if (lpmu_probe_counters(&owner_cpus, &why)) {
+		pr_err_ratelimited("no usable PMU: %s\n", why);
 		release_counters(desc, reserved_counters(desc), reserved_counters(desc));
 		return -ENODEV;
 	}
 
 	if (lpmu_policy_wants_costs())
-		smp_call_function_any(&owner_cpus, time_accesses, NULL, true);
+		lpmu_policy_set_costs(lpmu_time_accesses(&owner_cpus));
 	for_each_possible_cpu(cpu)
 		configure(per_cpu_ptr(&lpmu_core_cpu, cpu));
 	on_each_owner_cpu(take_cpu);
@@ -403,21 +321,11 @@ static int cpu_prepare(unsigned int cpu)
 	return 0;
 }
 
-static void probe_new_type(struct lpmu_cpu *c)
-{
-	struct lpmu_type *type = lpmu_type_of(c);
-
-	find_firmware();
-	type->firmware |= this_cpu_read(owner_cpu.found);
-	find_dead();
-	type->dead |= this_cpu_read(owner_cpu.found);
-	finish_probe(type);
-}
-
 static int cpu_online_cb(unsigned int cpu)
 {
 	struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
 	struct lpmu_cpu *bm = per_cpu_ptr(&lpmu_bm_cpu, cpu);
+	const char *why;
 
 	guard(mutex)(&owner_lock);
 	if (smt_off_users && has_sibling(cpu)) {
@@ -426,14 +334,13 @@ static int cpu_online_cb(unsigned int cpu)
 	}
 
 	if (!c->regs.desc) {
-		const char *why;
-		struct lpmu_type *type = lpmu_type_of_this_cpu(&why);
+		int err = lpmu_describe_cpu(cpu, &why);
 
-		if (IS_ERR(type)) {
+		if (err) {
 			pr_err("no usable PMU on CPU %u: %s\n", cpu, why);
-			return loading ? PTR_ERR(type) : 0;
+			return loading ? err : 0;
 		}
-		WRITE_ONCE(c->regs.desc, &type->desc);
+		lpmu_attach(&c->regs, &lpmu_cpu_type(cpu)->desc, 0);
 	}
 
 	cpumask_set_cpu(cpu, &owner_cpus);
@@ -444,8 +351,7 @@ static int cpu_online_cb(unsigned int cpu)
 	if (!lpmu_owned())
 		return 0;
 
-	if (!lpmu_type_of(c)->probed)
-		probe_new_type(c);
+	lpmu_probe_counters(cpumask_of(cpu), &why);
 	configure(c);
 	take_cpu();
 	return 0;
@@ -511,8 +417,6 @@ static int check_hardware(void)
 	err = lpmu_owner_get();
 	if (!err)
 		lpmu_owner_put();
-	else if (err == -ENODEV)
-		pr_err("no usable PMU: no counter is both free and working\n");
 	else if (err == -EBUSY)
 		pr_notice(LPMU_BUSY_ADVICE);
 	return err == -EBUSY ? 0 : err;

@@ -5,16 +5,27 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
+#include "compat.h"
 
 #include <linux/delay.h>
 #include <linux/slab.h>
+#include <linux/smp.h>
+
+#include "host/probe.h"
+#include "pmu_core.h"
+
+/* No CPU has more types of core than this. */
+#define LPMU_MAX_TYPES	4
 
 /* How long a counter may take to show that it counts. */
 #define PROBE_US	20
 
 /* Grows as CPUs come online, and is read without a lock. */
 static struct lpmu_type *types[LPMU_MAX_TYPES];
+static DEFINE_PER_CPU(struct lpmu_type *, cpu_type);
+
+/* The record of the one CPU that is being probed. */
+static struct lpmu_regs scratch;
 
 static void probe_cpuid(const struct lpmu_probe *probe, u32 leaf, u32 subleaf, u32 regs[4])
 {
@@ -33,7 +44,7 @@ const struct lpmu_probe lpmu_this_cpu = {
 
 struct lpmu_type *lpmu_type(unsigned int i)
 {
-	/* Pairs with the release in lpmu_type_of_this_cpu(). */
+	/* Pairs with the release in lpmu_describe_cpu(). */
 	return i < LPMU_MAX_TYPES ? smp_load_acquire(&types[i]) : NULL;
 }
 
@@ -43,35 +54,53 @@ static bool same_type(const struct lpmu_desc *a, const struct lpmu_desc *b)
 	       a->width == b->width;
 }
 
-struct lpmu_type *lpmu_type_of_this_cpu(const char **why)
+struct lpmu_type *lpmu_cpu_type(unsigned int cpu)
 {
+	/* Pairs with the release in lpmu_describe_cpu(). */
+	return smp_load_acquire(per_cpu_ptr(&cpu_type, cpu));
+}
+
+struct description {
 	struct lpmu_type *type;
-	unsigned int i;
+	const char **why;
 	int err;
+};
+
+static void describe_this_cpu(void *arg)
+{
+	struct description *d = arg;
+
+	d->err = lpmu_x86_describe(&lpmu_this_cpu, &d->type->desc, d->why);
+}
+
+int lpmu_describe_cpu(unsigned int cpu, const char **why)
+{
+	struct lpmu_type *type __free(kfree) = kzalloc(sizeof(*type), GFP_KERNEL);
+	struct description d = { .type = type, .why = why };
+	unsigned int i;
 
 	*why = "out of memory";
-	type = kzalloc(sizeof(*type), GFP_KERNEL);
 	if (!type)
-		return ERR_PTR(-ENOMEM);
+		return -ENOMEM;
+	smp_call_function_single(cpu, describe_this_cpu, &d, true);
+	if (d.err)
+		return d.err;
 
-	err = lpmu_x86_describe(&lpmu_this_cpu, &type->desc, why);
-	for (i = 0; !err && i < LPMU_MAX_TYPES; i++) {
+	for (i = 0; i < LPMU_MAX_TYPES; i++) {
 		if (!types[i]) {
 			if (type->desc.note[0])
 				pr_notice("%s\n", type->desc.note);
 			/* The description is complete before anyone sees it. */
-			smp_store_release(&types[i], type);
-			return type;
+			smp_store_release(&types[i], no_free_ptr(type));
+		} else if (!same_type(&types[i]->desc, &type->desc)) {
+			continue;
 		}
-		if (same_type(&types[i]->desc, &type->desc)) {
-			kfree(type);
-			return types[i];
-		}
+		/* The same holds for those who find it by its CPU. */
+		smp_store_release(per_cpu_ptr(&cpu_type, cpu), types[i]);
+		return 0;
 	}
-	if (!err)
-		*why = "too many types of core";
-	kfree(type);
-	return ERR_PTR(err ?: -ENODEV);
+	*why = "too many types of core";
+	return -ENODEV;
 }
 
 void lpmu_types_free(void)
@@ -85,20 +114,27 @@ void lpmu_types_free(void)
 }
 
 /* Drivers leave their counters disabled, so one that is enabled is firmware's. */
-u32 lpmu_find_firmware(struct lpmu_regs *r)
+static void find_firmware(void *arg)
 {
-	const struct lpmu_desc *desc = r->desc;
+	struct lpmu_type *type = arg;
+	const struct lpmu_desc *desc = &type->desc;
 	unsigned int pmd;
-	u32 held = 0;
 
 	lpmu_for_each(pmd, desc->pmd_mask) {
 		const struct lpmu_pmd *d = &desc->pmd[pmd];
 		u64 enabled = d->enable ?: d->ctl_mask & desc->level_bits;
 
-		if (lpmu_read_reg(r, desc->pmc[d->ctl].addr) & enabled)
-			held |= BIT(pmd);
+		if (lpmu_read_reg(&scratch, desc->pmc[d->ctl].addr) & enabled)
+			type->firmware |= BIT(pmd);
 	}
-	return held;
+}
+
+/* Resets this CPU's PMU, and returns a record of it. */
+static struct lpmu_regs *reset_this_cpu(const struct lpmu_type *type)
+{
+	lpmu_attach(&scratch, &type->desc, type->desc.pmd_mask & ~type->firmware);
+	lpmu_reset(&scratch);
+	return &scratch;
 }
 
 /* Sets @pmd up for something that any code does, if it can count such a thing. */
@@ -138,7 +174,7 @@ static bool counts(struct lpmu_regs *r, unsigned int pmd)
 	/* A counter that no such event suits can still show that it holds a value. */
 	if (!use_for_test(r, pmd)) {
 		lpmu_write_pmd(r, pmd, ~0ULL);
-		r->pmd_known &= ~BIT(pmd);
+		lpmu_forget_pmds(r, BIT(pmd));
 		return lpmu_read_pmd(r, pmd);
 	}
 
@@ -151,24 +187,71 @@ static bool counts(struct lpmu_regs *r, unsigned int pmd)
 	return lpmu_read_pmd(r, pmd);
 }
 
-u32 lpmu_find_dead(struct lpmu_regs *r)
+static void find_dead(void *arg)
 {
+	struct lpmu_type *type = arg;
+	struct lpmu_regs *r = reset_this_cpu(type);
 	unsigned int pmd;
-	u32 dead = 0;
 
 	lpmu_for_each(pmd, r->writable) {
 		if (!counts(r, pmd))
-			dead |= BIT(pmd);
+			type->dead |= BIT(pmd);
 		lpmu_wipe(r, BIT(pmd));
 	}
-	return dead;
+}
+
+/* Runs @fn with interrupts off, on one CPU of @type after the other. */
+static void on_cpus_of(struct lpmu_type *type, const struct cpumask *cpus, smp_call_func_t fn)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, cpus) {
+		if (lpmu_cpu_type(cpu) == type)
+			smp_call_function_single(cpu, fn, type, true);
+	}
+}
+
+/* A counter that is unusable on one core is left out on all, so that events can migrate. */
+static void probe_type(struct lpmu_type *type, const struct cpumask *cpus)
+{
+	unsigned int pmd;
+
+	on_cpus_of(type, cpus, find_firmware);
+	on_cpus_of(type, cpus, find_dead);
+	type->probed = true;
+
+	lpmu_for_each(pmd, type->firmware)
+		pr_warn("counter %u (%s) is in use by firmware, and is left alone\n",
+			pmd, type->desc.pmd[pmd].name);
+	lpmu_for_each(pmd, type->dead)
+		pr_warn("counter %u (%s) does not count, and is left out\n",
+			pmd, type->desc.pmd[pmd].name);
+}
+
+int lpmu_probe_counters(const struct cpumask *cpus, const char **why)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, cpus) {
+		struct lpmu_type *type = lpmu_cpu_type(cpu);
+
+		if (!type->probed)
+			probe_type(type, cpus);
+		if (!lpmu_working_pmds(type)) {
+			*why = "no counter is both free and working";
+			return -ENODEV;
+		}
+	}
+	return 0;
 }
 
 /* The accesses are those that tell the policies apart: a read, and a start or stop. */
-struct lpmu_costs lpmu_time_accesses(struct lpmu_regs *r, u32 pmds)
+static void time_this_cpu(void *result)
 {
+	const struct lpmu_type *type = this_cpu_read(cpu_type);
+	unsigned int pmd = __ffs(lpmu_working_pmds(type)), i;
 	struct lpmu_costs best = { U64_MAX, U64_MAX };
-	unsigned int pmd = __ffs(pmds), i;
+	struct lpmu_regs *r = reset_this_cpu(type);
 	u64 overhead = U64_MAX;
 
 	use_for_test(r, pmd);
@@ -191,5 +274,13 @@ struct lpmu_costs lpmu_time_accesses(struct lpmu_regs *r, u32 pmds)
 
 	best.write -= min(overhead, best.write);
 	best.read -= min(overhead, best.read);
-	return best;
+	*(struct lpmu_costs *)result = best;
+}
+
+struct lpmu_costs lpmu_time_accesses(const struct cpumask *cpus)
+{
+	struct lpmu_costs costs = {};
+
+	smp_call_function_any(cpus, time_this_cpu, &costs, true);
+	return costs;
 }

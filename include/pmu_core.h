@@ -83,6 +83,30 @@ struct lpmu_regs {
 };
 
 /**
+ * lpmu_attach() - say which PMU a record is for
+ * @r:		a record with no used PMD. Any CPU may call this.
+ * @desc:	the PMU
+ * @writable:	its PMDs, less those of firmware
+ */
+static inline void lpmu_attach(struct lpmu_regs *r, const struct lpmu_desc *desc, u32 writable)
+{
+	r->writable = writable;
+	barrier();
+	r->desc = desc;
+}
+
+/**
+ * lpmu_forget_pmds() - note that counters may have changed without the record
+ * @r:		the record
+ * @pmds:	the counters
+ */
+static inline void lpmu_forget_pmds(struct lpmu_regs *r, u32 pmds)
+{
+	r->pmd_known &= ~pmds;
+	r->dirty |= pmds;
+}
+
+/**
  * lpmu_forget() - drop the record, as someone else may have written the PMU
  * @r: the record. This touches no register, so any CPU may call it.
  */

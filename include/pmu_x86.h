@@ -10,10 +10,8 @@
 #include <linux/percpu.h>
 #include <linux/sysfs.h>
 
+#include "host/probe.h"
 #include "pmu_ctxsw.h"
-
-/* No CPU has more types of core than this. */
-#define LPMU_MAX_TYPES	4
 
 /**
  * struct lpmu_unit - a PMU that perf knows
@@ -23,20 +21,6 @@
 struct lpmu_unit {
 	struct pmu pmu;
 	struct lpmu_cpu __percpu *cpu;
-};
-
-/**
- * struct lpmu_type - a type of core. Lives until the module is unloaded.
- * @desc:	its PMU
- * @firmware:	the counters that firmware uses on any such core
- * @dead:	the counters that do not count on any such core
- * @probed:	those two are known
- */
-struct lpmu_type {
-	struct lpmu_desc desc;
-	u32 firmware;
-	u32 dead;
-	bool probed;
 };
 
 /* The type of a core PMU's CPU, which has a description. */
@@ -158,46 +142,6 @@ void lpmu_unwatch_user_return(void);
  * Runs in a kernel thread that is bound to the CPU, and may sleep.
  */
 void lpmu_flush_builtin_scrub(void);
-
-/* pmu_probe.c */
-
-/**
- * struct lpmu_costs - what register accesses take, in TSC cycles
- * @read:	of a counter
- * @write:	of a control register
- */
-struct lpmu_costs {
-	u64 read;
-	u64 write;
-};
-
-/* The CPU that the caller runs on. */
-extern const struct lpmu_probe lpmu_this_cpu;
-
-/**
- * lpmu_type_of_this_cpu() - describe this CPU, adding its type if that is new
- * @why: gets the reason for a failure
- *
- * May sleep. Callers are bound to the CPU, and exclude each other.
- *
- * Return: the type, or an error pointer.
- */
-struct lpmu_type *lpmu_type_of_this_cpu(const char **why);
-
-/**
- * lpmu_type() - look a type of core up
- * @i: its number; 0 exists while the module is loaded
- *
- * Return: the type, or NULL after the last.
- */
-struct lpmu_type *lpmu_type(unsigned int i);
-
-void lpmu_types_free(void);
-
-/* These three run with interrupts off, on a PMU that is ours and has no event. */
-u32 lpmu_find_firmware(struct lpmu_regs *r);
-u32 lpmu_find_dead(struct lpmu_regs *r);
-struct lpmu_costs lpmu_time_accesses(struct lpmu_regs *r, u32 pmds);
 
 /* pmu_owner.c */
 
