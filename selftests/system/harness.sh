@@ -113,6 +113,70 @@ results_are_summed_strictly() {
 	sums_to '1 passed, 1 failed, 0 skipped' '' '1..1\nok 1 a'
 }
 
+# job NAME OUTPUT: a line of a plan, for a job that prints OUTPUT.
+job() {
+	echo "$1: host -- printf '$2'"
+}
+
+a_test_that_no_job_runs_fails() {
+	mkdir -p tools/ci
+	cp "$TOP"/tools/ci/{run-plan,ktap.py} tools/ci
+	{
+		job some '1..2\nok 1 a\nok 2 b # SKIP why\n'
+		job none '1..0 # SKIP why\n'
+	} >plan
+	refused out tools/ci/run-plan plan
+	expect '^FAILED some: b is skipped in every job' out
+	expect '^FAILED none: the whole program is skipped in every job' out
+	[ "$(tail -n1 out)" = '1 passed, 2 failed, 2 skipped' ] || fail "$(<out)"
+	capture out tools/ci/run-plan plan some
+}
+
+# A script stands in for the guest: it skips test 'b' unless it is booted with --sole.
+a_skip_is_excused_only_by_a_job_that_has_the_test() {
+	local words
+
+	mkdir -p tools/{ci,vm}
+	cp "$TOP"/tools/ci/{run-plan,ktap.py} tools/ci
+	cat >tools/vm/run <<-'EOF'
+		#!/bin/sh
+		case $* in *--sole*) ;; *) skip='# SKIP why' ;; esac
+		printf '%s\n' "# program: s/p on pmu$$" 1..2 'ok 1 a' "ok 2 b $skip" \
+			'# program ended: status 0'
+	EOF
+	chmod +x tools/vm/run
+	printf '%s\n' 'one: -- s/p' 'two: --sole -- s/p' >plan
+	capture out tools/ci/run-plan plan
+
+	printf '%s\n' 'one: -- s/p' 'two: -- s/p' >plan
+	echo 'job: -- s/*' >other
+	capture out tools/ci/run-plan --beside other plan
+	for words in s/q s/p:-T,b '-s/p s/*'; do
+		echo "job: -- $words" >other
+		refused out tools/ci/run-plan --beside other plan
+		expect '^FAILED s/p: b is skipped in every job' out
+	done
+}
+
+# ci_ends_with STATUS LAST-LINE LINT-RECIPE TEST-RECIPE
+ci_ends_with() {
+	local status=0
+
+	printf 'lint:\n\t@%s\ntest:\n\t@%s\n' "$3" "$4" >Makefile
+	MAKEFLAGS='' .ci/run >out 2>&1 || status=$?
+	[[ $status = "$1" && $(tail -n1 out) = "$2" ]] || fail "$(<out)"$'\n'"exit status $status"
+}
+
+ci_always_ends_with_the_sum() {
+	local good='2 passed, 0 failed, 1 skipped' bad='1 passed, 1 failed, 1 skipped'
+
+	cp -r "$TOP/.ci" .
+	ci_ends_with 0 "$good" true "echo $good"
+	ci_ends_with 1 "$good" false "echo $good"
+	ci_ends_with 1 "$bad" true "echo $bad; false"
+	ci_ends_with 1 '0 passed, 1 failed, 0 skipped' true false
+}
+
 a_missing_program_fails() {
 	"$TOP/tools/ci/run-programs" 'system/nonesuch*' | { "$TOP/tools/ci/ktap.py" || true; } >out
 	expect '^0 passed, 1 failed' out
@@ -122,4 +186,5 @@ run_tests run_passes_on_arguments_output_and_status run_fails_on_a_kernel_warnin
 	run_accepts_advice_from_the_kernel each_kind_of_trouble_is_known \
 	run_fails_if_the_guest_goes_away run_times_out run_names_bad_input \
 	cache_recovers_from_an_interrupted_build results_are_summed_strictly \
-	a_missing_program_fails
+	a_test_that_no_job_runs_fails a_skip_is_excused_only_by_a_job_that_has_the_test \
+	ci_always_ends_with_the_sum a_missing_program_fails

@@ -5,9 +5,9 @@
 import re
 import sys
 from dataclasses import dataclass, field
-from typing import Iterable
+from typing import Iterable, NamedTuple
 
-BEGIN = re.compile(r"# program: (.*)")
+BEGIN = re.compile(r"# program: ((\S+).*)")
 END = re.compile(r"# program ended: status (\d+)")
 PLAN = re.compile(r"1\.\.(\d+)(.*)")
 RESULT = re.compile(r"(not )?ok \d+\b[ -]*(.*)")
@@ -16,18 +16,31 @@ KSFT_SKIP = 4
 CONTEXT_LINES = 30
 
 
+class Test(NamedTuple):
+    program: str
+    name: str
+
+
 @dataclass
 class Tally:
-    """Results so far. A failure is its name, then the output before it."""
+    """Results so far. A failure is its name, then the output before it.
+
+    `ran` and `not_run` hold the tests that some job ran, and that some job
+    skipped. A test with no name stands for its whole program.
+    """
 
     passed: int = 0
     failures: list[list[str]] = field(default_factory=list)
     skips: list[str] = field(default_factory=list)
+    ran: set[Test] = field(default_factory=set)
+    not_run: set[Test] = field(default_factory=set)
 
     def add(self, other: "Tally") -> None:
         self.passed += other.passed
         self.failures += other.failures
         self.skips += other.skips
+        self.ran |= other.ran
+        self.not_run |= other.not_run
 
     def fail(self, name: str, context: list[str]) -> None:
         self.failures.append([name] + context[-CONTEXT_LINES:])
@@ -40,11 +53,12 @@ class Tally:
                 f"{len(self.skips)} skipped")
 
 
-def tally_stream(name: str, lines: list[str], status: int | None) -> Tally:
+def tally_stream(program: str, name: str, lines: list[str],
+                 status: int | None) -> Tally:
     """Judge one program by its lines and exit status (None: it never ended).
 
     A program that stops short of its plan, has none, or fails without saying
-    which test did, is a failure in itself.
+    which test did, is a failure in itself. Messages call this run `name`.
     """
     tally = Tally()
     planned = None
@@ -55,14 +69,19 @@ def tally_stream(name: str, lines: list[str], status: int | None) -> Tally:
             planned = (planned or 0) + int(plan[1])
             if int(plan[1]) == 0 and SKIP.search(plan[2]):
                 tally.skips.append(f"{name}:{plan[2]}")
+                tally.not_run.add(Test(program, ""))
         elif result := RESULT.match(line):
             seen += 1
-            if result[1]:
-                tally.fail(f"{name}: {result[2]}", context)
-            elif SKIP.search(result[2]):
+            test = Test(program, result[2].partition("#")[0].strip())
+            if not result[1] and SKIP.search(result[2]):
                 tally.skips.append(f"{name}: {result[2]}")
+                tally.not_run.add(test)
             else:
-                tally.passed += 1
+                tally.ran |= {test, Test(program, "")}
+                if result[1]:
+                    tally.fail(f"{name}: {result[2]}", context)
+                else:
+                    tally.passed += 1
             context = []
         elif line:
             context.append(line)
@@ -82,19 +101,19 @@ def tally_stream(name: str, lines: list[str], status: int | None) -> Tally:
 def tally_programs(lines: Iterable[str], prefix: str = "") -> Tally:
     """Judge each program in the output of run-programs."""
     tally = Tally()
-    name = None
+    name, program = None, ""
     body: list[str] = []
     for line in lines:
         if name is None:
             if begin := BEGIN.match(line):
-                name, body = prefix + begin[1], []
+                name, program, body = prefix + begin[1], begin[2], []
         elif end := END.match(line):
-            tally.add(tally_stream(name, body, int(end[1])))
+            tally.add(tally_stream(program, name, body, int(end[1])))
             name = None
         else:
             body.append(line)
     if name is not None:
-        tally.add(tally_stream(name, body, None))
+        tally.add(tally_stream(program, name, body, None))
     return tally
 
 
