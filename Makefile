@@ -27,7 +27,7 @@ ksrc-vars = $(foreach dir,$(KSRC),KSRC=$(dir) \
 	PMU_EVENTS_DIR=$(dir)/tools/perf/pmu-events/arch/x86)
 
 .PHONY: module tools selftests unit demo test lint stress bench bench-page check-host \
-	deb clean help install install-module install-tools install-dkms uninstall
+	compile_commands.json deb clean help install install-module install-tools install-dkms uninstall
 
 module:
 	@test -e $(KDIR)/Makefile || { \
@@ -36,6 +36,13 @@ module:
 		echo "'make demo' needs none: it builds and runs everything in a guest."; \
 		exit 1; } >&2
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+# Distributions leave this script out of their headers, so it may come from KSRC.
+# Linux 6.12 compiles a module in KDIR, by absolute paths; later ones compile it here.
+gen-compile-commands = scripts/clang-tools/gen_compile_commands.py
+compile_commands.json: module
+	python3 $(or $(wildcard $(KDIR)/$(gen-compile-commands)),$(KSRC)/$(gen-compile-commands)) \
+		-d $(if $(filter /%,$(file <modules.order)),$(KDIR),$(CURDIR)) -o $@ modules.order
 
 tools:
 	$(MAKE) -C tools/lazypmu
@@ -59,7 +66,7 @@ test:
 	@set -f; tools/ci/run-plan tools/ci/test.plan $(ONLY)
 
 stress:
-	@set -f; tools/ci/run-plan tools/ci/stress.plan $(ONLY)
+	@set -f; tools/ci/run-plan --beside tools/ci/test.plan tools/ci/stress.plan $(ONLY)
 
 lint:
 	@tools/ci/lint $(ONLY)
@@ -92,7 +99,7 @@ deb:
 # By hand, as the headers that built the module may not be at hand any more.
 clean:
 	rm -f $(foreach dir,$(MODULE_DIRS),$(dir)/*.o $(dir)/.*.o $(dir)/.*.cmd $(dir)/.*.d) \
-		*.ko *.mod *.mod.c modules.order Module.symvers
+		*.ko *.mod *.mod.c modules.order Module.symvers compile_commands.json
 	rm -rf build
 	$(MAKE) -C tools/lazypmu clean
 	$(MAKE) -C selftests/unit clean
@@ -106,6 +113,8 @@ define HELP
 On this machine:
   make             the module, for the running kernel, KVER=RELEASE or KDIR=HEADERS
                    LPMU_CHECK=1 makes it check its invariants after every step
+  make compile_commands.json
+                   the module, and how each file was compiled, for clangd
   make tools       the lazypmu command
   make selftests   the kselftests; KSRC=LINUX-TREE avoids a download
   make unit        build and run the unit tests
@@ -119,7 +128,8 @@ In a Debian root and a guest, which are fetched and cached on first use:
   make demo        perf on lazypmu, and the switch cost of both drivers
   make test        every test; ONLY='JOB...' picks from tools/ci/test.plan
   make stress      the long tests; ONLY picks from tools/ci/stress.plan
-  make bench       the benchmarks; bench-page also puts them in the manual
+  make bench       the benchmarks, compared with the manual's figures;
+                   bench-page also replaces those
   make lint        every linter; ONLY='CHECK...' picks some
   make deb         the DKMS and tools packages, in build/
 endef

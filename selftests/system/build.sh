@@ -66,6 +66,12 @@ staged_install_uninstall_and_clean() {
 	expect "^\./lib/modules/$(modinfo -F vermagic tree/lazypmu.ko | sed 's/ .*//; s/+/./')/updates/lazypmu\.ko\$" installed
 	between 1 1 "$(grep -vc '^\./opt/x/' installed)" "the number of files outside PREFIX"
 
+	capture out make -C tree compile_commands.json
+	python3 -c 'import json, sys; print(*(c["file"] for c in json.load(sys.stdin)), sep="\n")' \
+		<tree/compile_commands.json >compiled
+	expect '/tree/pmu_core\.c$' compiled
+	expect '/tree/sched/search\.c$' compiled
+
 	capture out make -C tree uninstall "${where[@]}"
 	find "a stage" -type f >left
 	reject . left
