@@ -10,6 +10,7 @@
 #include <linux/errno.h>
 #include <linux/hash.h>
 
+#include "pmu_sched.h"
 #include "sched/search.h"
 
 /* The queue of newcomers is two sets of events in one word. */

@@ -11,7 +11,7 @@
 #include <linux/bitops.h>
 #include <linux/limits.h>
 
-#include "pmu_sched.h"
+#include "request.h"
 
 /* Visits the members of a u32 set, lowest first. */
 #define for_each_member(i, set) \
