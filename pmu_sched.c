@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The counter scheduler. A quick pass settles what a context switch asks, and
- * hands over to the search where it cannot prove that its answer is the best.
+ * The counter scheduler. A quick pass answers what a context switch usually
+ * asks: events that have a counter stay on it, and each "newcomer", an event
+ * that has none, takes a free one. Where the pass cannot prove that its answer
+ * is the best, the search in sched/search.c takes over.
  *
  * Everything here is a pure function, for any context.
  */
@@ -13,23 +15,26 @@
 #include "pmu_sched.h"
 #include "sched/search.h"
 
-/* The queue of newcomers is two sets of events in one word. */
+/*
+ * Newcomers wait in a u64, and are served from the lowest bit. Event i has bit
+ * i if its choice of counters is restricted, and bit QUEUE_HALF + i if not.
+ */
 #define QUEUE_HALF	32
 
 /**
  * struct quick - the state of the quick pass
  * @view:	the PMU
- * @open:	the counters that the events which stay have left
- * @taken:	those of them that newcomers have taken
- * @run:	those of them whose events are no obstacle to the last newcomer:
- *		they can go only where it can, and at the same cost
- * @can:	the open counters that the last newcomer can use
- * @cached:	those of them that already select it
- * @sieved:	the counters whose configs are in @sieve
- * @sieve:	a bit for the hash of each config. Without it, an event that has
- *		been evicted would look for itself on every counter.
- * @compared:	the counters whose ages were last compared
- * @oldest:	those of them that have been unused for longest
+ * @open:	the allowed counters, less those of the events that stay in place
+ * @taken:	the open counters that newcomers have taken so far
+ * @run:	the taken counters that the current newcomer may ignore, because
+ *		evicting their events could gain nothing: see arrive()
+ * @can:	the open counters that the previous newcomer could use
+ * @cached:	those of @can whose selector already held that newcomer's config
+ * @sieved:	the counters whose selectors have been hashed into @sieve
+ * @sieve:	a one-word Bloom filter of the configs in those selectors. It spares
+ *		a newcomer whose config is nowhere from comparing it with each one.
+ * @compared:	the counters among which oldest_of() last chose
+ * @oldest:	its answer: those of @compared that have been unused for longest
  */
 struct quick {
 	const struct lpmu_sched_view *view;
@@ -44,7 +49,7 @@ struct quick {
 	u32 oldest;
 };
 
-/* Whether one of the first @n events keeps another value than @value in @pmc. */
+/* Whether one of the first @n events stays in place and needs @pmc to differ from @value. */
 static bool kept_otherwise(const struct lpmu_request *req, unsigned int n, int pmc, u64 value)
 {
 	for (; n--; req++)
@@ -54,7 +59,10 @@ static bool kept_otherwise(const struct lpmu_request *req, unsigned int n, int p
 	return false;
 }
 
-/* Keeps event @i where it is, unless that is not allowed or not free. */
+/*
+ * Reserves the present place of event @i, and adds its shared PMC to @pmcs.
+ * Returns false if that place is not allowed, or clashes with an earlier event.
+ */
 static bool stay(struct quick *q, const struct lpmu_request *req, unsigned int i, u64 *pmcs)
 {
 	const struct lpmu_spec *spec = req[i].spec;
@@ -77,7 +85,7 @@ static __always_inline u64 sieve_bit(u64 config)
 	return BIT_ULL(hash_64(config, 6));
 }
 
-/* Those of @pmds whose selector holds @config. */
+/* Returns those of @pmds whose selector already holds @config, and so needs no write. */
 static __always_inline u32 selecting(struct quick *q, u32 pmds, u64 config)
 {
 	u32 found = 0;
@@ -93,7 +101,10 @@ static __always_inline u32 selecting(struct quick *q, u32 pmds, u64 config)
 	return found;
 }
 
-/* A task's events leave together, so one comparison serves all that replace them. */
+/*
+ * Returns those of @pmds that have been unused for longest. A task's events all
+ * leave at the same time, so the last answer usually serves the next newcomer too.
+ */
 static __always_inline u32 oldest_of(struct quick *q, u32 pmds)
 {
 	u64 least = U64_MAX;
@@ -113,12 +124,17 @@ static __always_inline u32 oldest_of(struct quick *q, u32 pmds)
 	return q->oldest;
 }
 
+/* Narrows @pmds down to @better, unless that would leave none. */
 static __always_inline u32 prefer(u32 pmds, u32 better)
 {
 	return pmds & better ?: pmds;
 }
 
-/* A guard costs more writes than a selector. */
+/*
+ * Picks one of @pmds. Needing no guard register saves two writes, so it counts
+ * for more than a selector that is already right, which saves one. Age comes
+ * next, and last a fixed counter goes before a general one.
+ */
 static __always_inline int cheapest(struct quick *q, u32 pmds)
 {
 	const struct lpmu_desc *desc = q->view->desc;
@@ -128,9 +144,13 @@ static __always_inline int cheapest(struct quick *q, u32 pmds)
 }
 
 /*
- * Gives a newcomer its cheapest counter outside the run. If that one is free,
- * no reshuffle can do better: pushing events of the run along ends on a counter
- * that the newcomer could have taken itself, for the same total.
+ * Gives a newcomer its cheapest counter. Returns false if the search must decide.
+ *
+ * The "run" is the newcomers just before this one that can use only counters
+ * which this one can use too, and at the same cost in writes. Their counters
+ * are passed over. Evicting one of them would gain nothing: it would end up on
+ * a counter that this newcomer could have taken itself, for the same total. So
+ * if the cheapest of the other counters is free, taking it is optimal.
  */
 static __always_inline bool arrive(struct quick *q, const struct lpmu_spec *spec,
 				   struct lpmu_place *place)
@@ -145,6 +165,7 @@ static __always_inline bool arrive(struct quick *q, const struct lpmu_spec *spec
 		return false;
 	cached = selecting(q, can, option[0].config);
 	if (other) {
+		/* @second gathers the counters on which the event would use option 1. */
 		if (option[1].shared != LPMU_NONE)
 			return false;
 		second = selecting(q, other & ~cached, option[1].config);
@@ -153,6 +174,7 @@ static __always_inline bool arrive(struct quick *q, const struct lpmu_spec *spec
 		can |= other;
 	}
 
+	/* The run ends if the previous newcomer had other choices, or other costs. */
 	if (q->can & ~can || q->cached != (cached & q->can))
 		q->run = 0;
 	q->can = can;
@@ -176,8 +198,9 @@ static u32 spec_pmds(const struct lpmu_spec *spec)
 }
 
 /*
- * Returns whether @place is the best assignment; otherwise nothing is known.
- * Newcomers that some general counter cannot count choose first.
+ * Returns true with the best assignment in @place. False means only that this
+ * pass could not tell: the events may still fit.
+ * Restricted newcomers, which cannot use every general counter, choose first.
  */
 static noinline_for_stack bool quick_pass(const struct lpmu_sched_view *view,
 					  const struct lpmu_request *req, unsigned int n,
@@ -203,7 +226,10 @@ static noinline_for_stack bool quick_pass(const struct lpmu_sched_view *view,
 	return true;
 }
 
-/* With multiplexing, every switch asks for one event too many. */
+/*
+ * Whether there are more events than counters for them. While perf multiplexes,
+ * it adds events at every switch until one is refused, so this must be cheap.
+ */
 static bool outnumbered(const struct lpmu_sched_view *view, const struct lpmu_request *req,
 			unsigned int n)
 {

@@ -10,7 +10,7 @@
 /**
  * struct lpmu_place - where an event is counted
  * @pmd:	the counter (the lower one of a pair), or %LPMU_NONE
- * @option:	index into &lpmu_spec.option
+ * @option:	which of the event's encodings is used: an index into &lpmu_spec.option
  */
 struct lpmu_place {
 	s8 pmd;
@@ -19,11 +19,12 @@ struct lpmu_place {
 
 /**
  * struct lpmu_request - an event to place
- * @spec:	what it needs
- * @now:	where it is, if anywhere. Any other result is a move. It need
- *		not be allowed any more, and two events may name one counter.
- * @pinned:	move it last
- * @result:	where it should be; written only on success
+ * @spec:	the counters and registers that the event needs
+ * @now:	where the event is, with %LPMU_NONE as the PMD if it has no counter
+ *		yet. Placing it anywhere else counts as a move. This place need
+ *		not be allowed any more, and two events may name the same one.
+ * @pinned:	move this event only if moving unpinned ones is not enough
+ * @result:	where the event should go; written only on success
  */
 struct lpmu_request {
 	const struct lpmu_spec *spec;
@@ -34,12 +35,13 @@ struct lpmu_request {
 
 /**
  * struct lpmu_sched_view - the PMU as the scheduler sees it
- * @desc:	its description
- * @allowed:	the counters that may be used
- * @pmc_known:	the PMCs whose value is on record; 0 for an empty PMU
- * @pmc_val:	those values, by PMC; may be NULL if none is known
- * @last_used:	by PMD, a clock that is larger the more recent the use; may be
- *		NULL
+ * @desc:	the description of the PMU
+ * @allowed:	the counters (PMDs) that may be used
+ * @pmc_known:	the control registers (PMCs) whose present value is known; 0 to
+ *		plan for an empty PMU
+ * @pmc_val:	those values, indexed by PMC; may be NULL if none is known
+ * @last_used:	when each PMD last held an event, by any clock that rises; may be
+ *		NULL, which makes all counters equally old
  */
 struct lpmu_sched_view {
 	const struct lpmu_desc *desc;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The scheduler's search. It tries each way to hand out pairs and shared PMCs;
- * what is left of each is a least-cost matching of events to counters.
+ * The scheduler's search. It tries each way to set counters aside for the events
+ * that need a pair, and each value for the PMCs that events share. Once those
+ * are chosen, what remains is a least-cost matching of events to counters.
  * Documentation/scheduler.rst has the bound on the work.
  *
  * Everything here is a pure function, for any context.
@@ -11,8 +12,9 @@
 #include "search.h"
 
 /*
- * The cost of a place. Each unit outweighs any sum of the smaller ones; below
- * COST_WRITE is the counter's rank.
+ * The cost of a place packs four criteria into one int. From the weakest: the
+ * counter's rank, writes, moves, and moves of pinned events. One unit of each
+ * outweighs any possible sum of the weaker ones, as the assertions below check.
  */
 #define COST_WRITE		(1 << 9)
 #define COST_MOVE		(COST_WRITE << 7)
@@ -25,21 +27,22 @@ static_assert(LPMU_MAX_PMDS * (LPMU_MAX_PMDS - 1) / 2 < COST_WRITE);
 static_assert(LPMU_MAX_PMDS * (2 + GUARD_WRITES) * COST_WRITE < COST_MOVE);
 static_assert(LPMU_MAX_PMDS * COST_MOVE < COST_PINNED_MOVE);
 
-#define NOBODY	LPMU_MAX_PMDS	/* as an owner: the shared PMC stays unused */
+#define NOBODY	LPMU_MAX_PMDS	/* in search.owner: no event gets this shared PMC */
 
 /**
  * struct search - the state of the search in one cluster of events
  * @view:	the PMU
  * @req:	all the events
- * @best:	the cheapest assignment so far, by event
- * @best_cost:	its cost
- * @events:	the cluster: they compete with each other, and with no other event
- * @pair_pmds:	where a pair may start
- * @single_pmds: where the other events may go
- * @contested:	the shared PMCs that several events can use
- * @decided:	those of them that have an entry in @owner
- * @owner:	by PMC, the first event that wants the value chosen for it
- * @rank:	by PMD, how many allowed counters go before it
+ * @best:	the place of each event in the cheapest assignment so far
+ * @best_cost:	the cost of that assignment
+ * @events:	the cluster: a set of events that compete for registers with each
+ *		other, but with no event outside it
+ * @pair_pmds:	the counters set aside as the lower halves of pairs
+ * @single_pmds: the counters left for the events that need just one
+ * @contested:	the shared PMCs that more than one event can use
+ * @decided:	the contested PMCs for which a value has been chosen
+ * @owner:	for each decided PMC, the first event that wants the chosen value
+ * @rank:	for each PMD, how many allowed counters would win a tie against it
  */
 struct search {
 	const struct lpmu_sched_view *view;
@@ -55,6 +58,7 @@ struct search {
 	u8 rank[LPMU_MAX_PMDS];
 };
 
+/* The value that @event needs in its shared PMC. */
 static u64 value_of(const struct search *s, int event)
 {
 	return s->req[event].spec->shared_value;
@@ -109,7 +113,7 @@ static int shared_cost(const struct search *s, int pmc, int event)
 	return COST_WRITE;
 }
 
-/* A contested PMC is written once for all its users, so it is not charged here. */
+/* A contested PMC is written once for all its users, so match() adds that cost instead. */
 static int place_cost(const struct search *s, int event, struct lpmu_place place)
 {
 	const struct lpmu_request *req = &s->req[event];
@@ -129,9 +133,10 @@ static int place_cost(const struct search *s, int event, struct lpmu_place place
 /**
  * struct matching - the cheapest assignment of some of a cluster's events
  * @taken:	the counters in use
- * @toll:	by PMD, a surcharge under which no event would rather be elsewhere
- * @holder:	by PMD, its event
- * @place:	by event
+ * @toll:	for each PMD, its potential in the Hungarian method: a surcharge such
+ *		that, with all tolls added, each event is on its cheapest counter
+ * @holder:	for each taken PMD, the event on it
+ * @place:	for each event placed so far, where it is
  */
 struct matching {
 	u32 taken;
@@ -141,12 +146,15 @@ struct matching {
 };
 
 /**
- * struct paths - the cheapest chains of displacements that an event can start
+ * struct paths - the cheapest chains of evictions that a new event can start
  * @reached:	the counters that some chain ends on
- * @settled:	the taken ones among them to which no cheaper chain can exist
- * @cost:	by PMD, the cost of that chain, with the toll
- * @event:	by PMD, the last event of that chain
- * @option:	by PMD, the option that this event would use
+ * @settled:	the reached, taken counters to which no cheaper chain can exist
+ * @cost:	for each reached PMD, the cost of its cheapest chain, with the toll
+ * @event:	for each reached PMD, the event that this chain would put on it
+ * @option:	for each reached PMD, the option which that event would use
+ *
+ * In a chain the new event takes a counter, the event that it evicts takes
+ * another, and so on. These are the augmenting paths of the matching.
  */
 struct paths {
 	u32 reached;
@@ -157,8 +165,9 @@ struct paths {
 };
 
 /*
- * Extends a chain that has left @event without a counter, at a cost of @base.
- * Returns the end of the cheapest chain that is not settled, or LPMU_NONE.
+ * A chain that costs @base has left @event without a counter: extends it to each
+ * counter that @event can use. Returns the unsettled counter that is now the
+ * cheapest to reach, or LPMU_NONE.
  */
 static int extend_paths(const struct search *s, const struct matching *m, struct paths *p,
 			int event, int base)
@@ -210,6 +219,7 @@ static bool match_event(const struct search *s, struct matching *m, int newcomer
 	for_each_member(passed, p.settled)
 		m->toll[passed] += p.cost[pmd] - p.cost[passed];
 	m->taken |= BIT(pmd);
+	/* Follow the chain back from the free counter, and move each event along it. */
 	do {
 		struct lpmu_place place = { .pmd = pmd, .option = p.option[pmd] };
 
@@ -221,7 +231,10 @@ static bool match_event(const struct search *s, struct matching *m, int newcomer
 	return true;
 }
 
-/* With every decision taken, matches the cluster and keeps the result if it is the best. */
+/*
+ * Once the pairs and shared values are chosen, assigns counters to the cluster,
+ * and keeps the result if it is the cheapest so far.
+ */
 static void match(struct search *s)
 {
 	struct matching m = {};
@@ -246,6 +259,7 @@ static void match(struct search *s)
 		s->best[event] = m.place[event];
 }
 
+/* Whether @event can use @pmc, and no earlier event wants the same value there. */
 static bool first_to_want(const struct search *s, int pmc, int event)
 {
 	if (!(event_pmcs(s, event) & BIT_ULL(pmc)))
@@ -256,7 +270,10 @@ static bool first_to_want(const struct search *s, int pmc, int event)
 	return true;
 }
 
-/* Steps @pmc through the values wanted in it, then NOBODY. Returns false after that. */
+/*
+ * Chooses the next value that some event wants in @pmc. The last choice is to
+ * leave @pmc unused. Returns false once that has been tried too.
+ */
 static bool next_owner(struct search *s, int pmc)
 {
 	int last = s->owner[pmc];
@@ -281,7 +298,10 @@ static bool each_has_a_counter(const struct search *s)
 	return true;
 }
 
-/* Walks the tree of values for the contested PMCs, depth first. @decided is the stack. */
+/*
+ * Tries each combination of values for the contested PMCs, depth first and with
+ * no recursion: @s->decided is the stack, and its highest bit is the top.
+ */
 static void try_shared_values(struct search *s)
 {
 	do {
@@ -300,7 +320,10 @@ static void try_shared_values(struct search *s)
 	} while (s->decided);
 }
 
-/* Tries each way to set aside @nr_pairs pairs, which start in @starts, out of @pmds. */
+/*
+ * Tries each way to set aside @nr_pairs pairs of counters out of @pmds. @starts
+ * has the counters that can be the lower half of one.
+ */
 static void try_pairs(struct search *s, u32 pmds, u32 starts, unsigned int nr_pairs)
 {
 	u32 lower = 0;
@@ -311,13 +334,14 @@ static void try_pairs(struct search *s, u32 pmds, u32 starts, unsigned int nr_pa
 			s->single_pmds = pmds & ~(lower | lower << 1);
 			try_shared_values(s);
 		}
+		/* Step to the next subset of @starts. */
 		lower = (lower - starts) & starts;
 	} while (lower);
 }
 
 /*
- * Gathers the first of @events and all that compete with it, however
- * indirectly, for counters or shared PMCs. Returns those counters.
+ * Sets @s->events to the first of @events and all that compete with it, however
+ * indirectly, for counters or shared PMCs. Returns the counters that they can use.
  */
 static u32 find_cluster(struct search *s, u32 events)
 {
@@ -356,7 +380,10 @@ static int rank_of(const struct lpmu_sched_view *view, int pmd)
 	return rank;
 }
 
-/* Places the cluster of the first of @events, and leaves it in @s->events. */
+/*
+ * Places the first of @events and the rest of its cluster, and sets @s->events
+ * to that cluster. Returns whether it fits.
+ */
 static bool place_cluster(struct search *s, u32 events)
 {
 	u32 allowed = allowed_pmds(s->view);
