@@ -177,6 +177,21 @@ ci_always_ends_with_the_sum() {
 	ci_ends_with 1 '0 passed, 1 failed, 0 skipped' true false
 }
 
+bench_marks_the_rows_that_got_worse() {
+	printf '%s\n' '# a comment' profile,row,lazypmu_writes,lazypmu_reads,lazypmu_instructions >old
+	cp old new
+	printf 'p,%s,2,4,1000\n' same edge slower writes swapped >>old
+	printf 'p,%s\n' same,2,4,990 edge,2,4,1020 slower,2,4,1021 writes,3,4,1000 swapped,1,5,1000 \
+		added,0,0,0 >>new
+	PYTHONPATH=$TOP/tools/bench python3 -B - >out <<-'EOF'
+		from pathlib import Path
+		from data import compare, read
+		for line in compare(read(Path("old")), read(Path("new")))[1:]: print(line[1], *line[-2:], sep="|")
+	EOF
+	printf '%s\n' 'same|-1.0%|' 'edge|+2.0%|' 'slower|+2.1%|MORE instructions' \
+		'writes|+0.0%|MORE writes' 'swapped|+0.0%|MORE reads' 'added||new row' | diff - out
+}
+
 a_missing_program_fails() {
 	"$TOP/tools/ci/run-programs" 'system/nonesuch*' | { "$TOP/tools/ci/ktap.py" || true; } >out
 	expect '^0 passed, 1 failed' out
@@ -187,4 +202,4 @@ run_tests run_passes_on_arguments_output_and_status run_fails_on_a_kernel_warnin
 	run_fails_if_the_guest_goes_away run_times_out run_names_bad_input \
 	cache_recovers_from_an_interrupted_build results_are_summed_strictly \
 	a_test_that_no_job_runs_fails a_skip_is_excused_only_by_a_job_that_has_the_test \
-	ci_always_ends_with_the_sum a_missing_program_fails
+	ci_always_ends_with_the_sum bench_marks_the_rows_that_got_worse a_missing_program_fails

@@ -105,7 +105,9 @@ TARGETS: dict[str, Callable[[Profile], Verdict]] = {
     "4 counting events: ratio at most 0.55": four_events(0.55),
     "4 counting events: the aim, 0.50": four_events(0.50),
     "No budget row above 0.80": budget_rows,
-    "No other switch above 0.80": other_switches,
+    "No other switch of a monitored task above 0.80": other_switches,
+    "A switch of unmonitored tasks: no more instructions":
+        no_more("unmonitored/switch", Row.median),
     "A sample: no more accesses": no_more("call/sample", Row.accesses),
     "A sample: no more instructions": no_more("call/sample", Row.median),
     "A read(): no more accesses": no_more("call/read", Row.accesses),
