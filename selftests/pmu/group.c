@@ -3,7 +3,6 @@
 #include "test.h"
 
 #define FAULTS		64
-#define ATTEMPTS	20
 /* Kernel-mode branches between starting two counters, where no register starts both. */
 #define SKEW_PER_SWITCH	400
 
@@ -226,78 +225,103 @@ TEST_F(mixed, software_members_stop_with_the_group)
 		EXPECT_EQ(counts[i], event_count(group.software[i]));
 }
 
-/* The twins run a little longer than the group, so a preemption just then spoils an attempt. */
+/*
+ * No call starts a group and another event at the same instant. So each member has two twins
+ * outside the group: one whose interval lies within the group's, and one whose interval holds it.
+ * The twins differ only if the task was preempted between two of those calls.
+ */
 TEST_F(mixed, switches_and_migrations_equal_their_twins)
 {
+	int inner[MIGRATIONS + 1], outer[MIGRATIONS + 1];
 	struct mixed_group group;
-	int twins[MIGRATIONS + 1];
-	bool equal = false;
 
 	open_mixed(&group, 1, variant->software_leads);
-	for (int i = 0; i < ARRAY_SIZE(twins); i++) {
+	for (int i = 0; i < ARRAY_SIZE(outer); i++) {
 		struct perf_event_attr attr = software_attr(software_events[i]);
 
-		twins[i] = event_open(&attr);
+		inner[i] = event_open(&attr);
+		outer[i] = event_open(&attr);
+		event_enable(outer[i]);
 	}
-	for (int attempt = 0; attempt < ATTEMPTS && !equal; attempt++) {
-		for (int i = 0; i < ARRAY_SIZE(twins); i++) {
-			event_ioctl(twins[i], PERF_EVENT_IOC_RESET, 0);
-			event_ioctl(group.software[i], PERF_EVENT_IOC_RESET, 0);
-			event_enable(twins[i]);
-		}
-		event_enable(group.leader);
-		for (int i = 0; i < 3; i++)
-			stir();
-		event_disable(group.leader);
-		event_disable(twins[SWITCHES]);
-		event_disable(twins[MIGRATIONS]);
-		equal = event_count(twins[SWITCHES]) == event_count(group.software[SWITCHES]);
-		EXPECT_EQ(6, event_count(group.software[MIGRATIONS]));
-		EXPECT_EQ(6, event_count(twins[MIGRATIONS]));
-	}
-	EXPECT_TRUE(equal);
-	EXPECT_GE(event_count(group.software[SWITCHES]), 6);
-}
-
-/* Returns how many more page faults the two groups count together than @twin does. */
-static int64_t surplus_faults(const struct mixed_group groups[2], int twin)
-{
-	int fds[2] = { groups[0].software[PAGE_FAULTS], groups[1].software[PAGE_FAULTS] };
-
-	for (int i = 0; i < 2; i++)
-		event_ioctl(fds[i], PERF_EVENT_IOC_RESET, 0);
-	event_ioctl(twin, PERF_EVENT_IOC_RESET, 0);
-	event_enable(twin);
-	while (event_count(fds[0]) < 4 * FAULTS || event_count(fds[1]) < 4 * FAULTS) {
+	event_enable(group.leader);
+	for (int i = 0; i < ARRAY_SIZE(inner); i++)
+		event_enable(inner[i]);
+	for (int i = 0; i < 3; i++)
 		stir();
-		spin(1000000);
+	for (int i = 0; i < ARRAY_SIZE(inner); i++)
+		event_disable(inner[i]);
+	event_disable(group.leader);
+	for (int i = 0; i < ARRAY_SIZE(outer); i++)
+		event_disable(outer[i]);
+
+	for (int i = 0; i < ARRAY_SIZE(outer); i++) {
+		EXPECT_GE(event_count(inner[i]), 6);
+		EXPECT_RANGE(event_count(inner[i]), event_count(outer[i]),
+			     event_count(group.software[i]));
 	}
-	/* This code may fault too, so the twin's interval lies inside the groups'. */
-	event_disable(twin);
-	return event_count(fds[0]) + event_count(fds[1]) - event_count(twin);
+	EXPECT_EQ(6, event_count(outer[MIGRATIONS]));
 }
 
 /*
- * Each group needs every counter, so at any time just one of them runs. The kernel hands out a
- * fault with interrupts on: a rotation just then gives it to neither, which spoils an attempt.
+ * Faults @page in, and checks what the two groups make of it. @twin counts faults all the time,
+ * and so shows whether this code took any besides. Returns the group that ran throughout, or -1
+ * if they changed places: the kernel hands out a fault with interrupts on, so a rotation just
+ * then can give it to both groups or to neither.
  */
+static int check_one_fault(const struct mixed_group groups[2], int twin, char *page)
+{
+	struct lazypmu_value before[2], after[2];
+	uint64_t faults = event_count(twin);
+	int running = -1;
+
+	for (int i = 0; i < 2; i++)
+		before[i] = event_value(groups[i].software[PAGE_FAULTS]);
+	__atomic_store_n(page, 1, __ATOMIC_RELAXED);
+	for (int i = 0; i < 2; i++)
+		after[i] = event_value(groups[i].software[PAGE_FAULTS]);
+	faults = event_count(twin) - faults;
+	must(before[1].running + after[0].running <= after[0].enabled, "both groups run at once");
+
+	for (int i = 0; i < 2; i++) {
+		bool waited = after[i].running == before[i].running;
+		bool other_waited = after[!i].running == before[!i].running;
+
+		must(in_range("a group's faults", after[i].count - before[i].count,
+			      other_waited, waited ? 0 : faults),
+		     "group %d %s", i, waited ? "was waiting" : "ran");
+		if (other_waited)
+			running = i;
+	}
+	return running;
+}
+
+/* Each group needs every counter, so at any time just one of them runs. */
 TEST_F(mixed, software_members_follow_multiplexing)
 {
 	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_PAGE_FAULTS);
 	struct mixed_group groups[2];
-	int64_t surplus = -1;
-	int twin;
+	int twin, faults[2] = {};
 
 	pmu_bind();
 	twin = event_open(&attr);
+	event_enable(twin);
 	for (int i = 0; i < 2; i++)
 		open_mixed(&groups[i], pmu.fit, variant->software_leads);
-	stir();
 	for (int i = 0; i < 2; i++)
 		event_enable(groups[i].leader);
-	for (int attempt = 0; attempt < 3 && surplus == -1; attempt++)
-		surplus = surplus_faults(groups, twin);
-	EXPECT_RANGE(0, 2, surplus);
+	while (MIN(faults[0], faults[1]) < 4 * FAULTS) {
+		char *memory = shared_alloc(FAULTS * PAGE_BYTES);
+
+		for (int i = 0; i < FAULTS; i++) {
+			int running = check_one_fault(groups, twin, memory + i * PAGE_BYTES);
+
+			if (running >= 0)
+				faults[running]++;
+		}
+		munmap(memory, FAULTS * PAGE_BYTES);
+		stir();
+		spin(1000000);
+	}
 
 	for (int i = 0; i < 2; i++) {
 		struct lazypmu_value value;
@@ -305,6 +329,7 @@ TEST_F(mixed, software_members_follow_multiplexing)
 		event_disable(groups[i].leader);
 		value = event_value(groups[i].hardware[0]);
 		EXPECT_LT(value.running, value.enabled);
+		EXPECT_EQ(value.running, event_value(groups[i].software[PAGE_FAULTS]).running);
 		EXPECT_RANGE(value.running - value.running / 10, value.running + value.running / 10,
 			     event_count(groups[i].software[TASK_CLOCK]));
 	}
