@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An unprivileged user gets what perf_event_paranoid allows, no more, and cannot flood the log. */
+#include <cpuid.h>
+
 #include "test.h"
 
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
@@ -8,6 +10,9 @@
 #define BURST_LINES	10
 #define BURST_NS	5000000000ULL
 #define KINDS		5
+/* A leaf of CPUID, and the bit in its EDX. */
+#define LEAF_PERFMON	0xa
+#define NO_ANY_THREAD	_BITUL(15)
 
 static void run_as_nobody(struct __test_metadata *_metadata, const char *paranoid)
 {
@@ -67,16 +72,34 @@ TEST(paranoid_0_allows_whole_cpus)
 	EXPECT_EQ(0, error_of(true, -1));
 }
 
+/* This asks the CPU and not the driver, so that a driver that lacks the feature fails. */
+static struct perf_event_attr any_thread_attr(struct __test_metadata *_metadata)
+{
+	unsigned int eax, ebx, ecx, edx = 0;
+
+	__get_cpuid(LEAF_PERFMON, &eax, &ebx, &ecx, &edx);
+	REQUIRE(hw.version >= 3 && !(edx & NO_ANY_THREAD), "this CPU has no AnyThread");
+	must(pmu_has("format/any"), "the CPU has AnyThread, but %s does not offer it", pmu.name);
+	return event_attr("branches,any");
+}
+
 /* AnyThread counts the sibling's tasks too, whoever they belong to. */
 TEST(any_thread_needs_the_right_to_a_whole_cpu)
 {
-	struct perf_event_attr attr;
+	struct perf_event_attr attr = any_thread_attr(_metadata);
 
-	REQUIRE(pmu_has("format/any"), "%s has no AnyThread", pmu.name);
-	attr = event_attr("branches,any");
 	EXPECT_EQ(0, geteuid() ? 0 : event_error(&attr));
 	run_as_nobody(_metadata, "1");
 	EXPECT_EQ(EACCES, event_error(&attr));
+	EXPECT_EQ(-EACCES, event_try(&attr, -1, cpu_number(0), -1));
+}
+
+TEST(any_thread_on_a_cpu_needs_no_capability)
+{
+	struct perf_event_attr attr = any_thread_attr(_metadata);
+
+	run_as_nobody(_metadata, "0");
+	EXPECT_GE(event_try(&attr, -1, cpu_number(0), -1), 0);
 }
 
 TEST(settings_and_status_are_roots)
