@@ -4,6 +4,7 @@
  */
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <strings.h>
 
 #include "cpus.h"
 
@@ -66,7 +67,7 @@ const struct named_cpu named_cpus[] = {
 	{ "meteorlake-atom", INTEL, 6, 0xaa, 5, 8, 3, 48, RECENT | CPU_ATOM_TYPE },
 	{ "lunarlake-core", INTEL, 6, 0xbd, 6, 10, 4, 48, RECENT | CPU_CORE_TYPE },
 	{ "lunarlake-atom", INTEL, 6, 0xbd, 6, 8, 7, 48, RECENT | CPU_ATOM_TYPE },
-	{ "arrowlake-core", INTEL, 6, 0xc5, 5, 10, 4, 48, RECENT | CPU_CORE_TYPE },
+	{ "arrowlake-core", INTEL, 6, 0xc5, 5, 10, 4, 48, RECENT | CPU_CORE_TYPE | CPU_UMASK2 },
 	{ "arrowlake-atom", INTEL, 6, 0xc5, 5, 8, 7, 48, RECENT | CPU_ATOM_TYPE },
 	{ "arrowlake-lowpower", INTEL, 6, 0xc5, 5, 8, 3, 48, RECENT | CPU_LOW_POWER_TYPE },
 	{ "pantherlake-core", INTEL, 6, 0xcc, 6, 10, 4, 48, RECENT | CPU_CORE_TYPE },
@@ -145,7 +146,8 @@ static void intel_leaf(const struct named_cpu *cpu, u32 leaf, u32 subleaf, u32 r
 		regs[EAX] = core_id(cpu);
 	} else if (leaf == 0x23 && subleaf == 0) {
 		regs[EAX] = 3;
-		regs[EBX] = cpu->version >= 6 ? 3 : 0;	/* UMASK2 and EQ */
+		/* These two bits promise the selector's UMASK2 and EQ fields. */
+		regs[EBX] = cpu->version >= 6 || cpu->flags & CPU_UMASK2 ? 3 : 0;
 	} else if (leaf == 0x23 && subleaf == 1) {
 		regs[EAX] = low_bits(cpu->general);
 		regs[EBX] = low_bits(cpu->fixed);
@@ -215,6 +217,14 @@ const struct named_cpu *named_cpu_find(const char *name)
 			return cpu;
 	}
 	return NULL;
+}
+
+bool named_cpu_is(const struct named_cpu *cpu, const char *model)
+{
+	size_t len = strlen(model);
+
+	return !strncasecmp(cpu->name, model, len) &&
+	       (!cpu->name[len] || (cpu->flags & CPU_HYBRID && cpu->name[len] == '-'));
 }
 
 struct named_probe named_cpu_probe(const struct named_cpu *cpu)

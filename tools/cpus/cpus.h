@@ -17,6 +17,7 @@
 #define CPU_LOW_POWER_TYPE	BIT(6)	/* Intel: Arrow Lake H's other Atom type */
 #define CPU_GUEST		BIT(7)	/* under a hypervisor */
 #define CPU_NO_MSRS		BIT(8)	/* every RDMSR faults */
+#define CPU_UMASK2		BIT(9)	/* Intel: has the wider unit mask of version 6 */
 
 #define CPU_HYBRID		(CPU_CORE_TYPE | CPU_ATOM_TYPE | CPU_LOW_POWER_TYPE)
 
@@ -24,7 +25,7 @@
  * struct named_cpu - one type of core, as CPUID shows it
  * @name:	an emulator profile or a product; for a hybrid, with "-core" or
  *		"-atom" after it
- * @vendor:	CPUID's
+ * @vendor:	the vendor's string in CPUID
  * @family:	extended family included
  * @model:	extended model included
  * @version:	Intel: of the architectural PMU, or 0. AMD: 0 for the legacy
@@ -35,7 +36,7 @@
  * @flags:	CPU_*
  * @missing_msr: a register that faults, or 0
  *
- * Change a copy of one to get a variant.
+ * To describe a variant of a CPU, copy its entry and change the copy.
  */
 struct named_cpu {
 	const char *name;
@@ -54,7 +55,7 @@ struct named_cpu {
 extern const struct named_cpu named_cpus[];
 
 /**
- * struct named_probe - answers for a named CPU
+ * struct named_probe - answers CPUID and RDMSR as a named CPU would
  * @probe:	for lpmu_x86_describe()
  * @cpu:	the CPU
  */
@@ -65,15 +66,24 @@ struct named_probe {
 
 /**
  * named_cpu_find() - look up a CPU
- * @name:	its name; that of a hybrid alone gives its Core type
+ * @name:	its name; a hybrid CPU's name without a type gives its Core type
  *
  * Return: the CPU, or NULL.
  */
 const struct named_cpu *named_cpu_find(const char *name);
 
 /**
+ * named_cpu_is() - compare a CPU with a name that a user gave
+ * @cpu:	the CPU
+ * @model:	the name, in any letter case
+ *
+ * Return: whether @cpu is that model, or is one type of core of that model.
+ */
+bool named_cpu_is(const struct named_cpu *cpu, const char *model);
+
+/**
  * named_cpu_probe() - make a probe
- * @cpu:	must outlive it
+ * @cpu:	the CPU, which must outlive the probe
  *
  * Return: the probe.
  */
