@@ -38,7 +38,7 @@ static bool refused(const char *name, struct perf_event_attr *attr)
 	return event_error(attr);
 }
 
-/* One that this CPU lacks is mostly drawn again, or few groups would get to the scheduler. */
+/* An event that this CPU refuses is usually drawn again, so that most groups reach the scheduler. */
 static void draw_listed(char *name)
 {
 	const char *const *events = hw.amd ? amd_events : intel_events;
@@ -84,7 +84,7 @@ static enum verdict ask_driver(const struct group *group)
 	return n == group->size ? FITS : CONFLICTS;
 }
 
-/* Its exit statuses are the verdicts. */
+/* The exit statuses of lazypmu plan have the values of enum verdict. */
 static enum verdict ask_plan(struct group *group)
 {
 	char *argv[MAX_MEMBERS + 3] = { "lazypmu", "plan" };
@@ -117,7 +117,7 @@ TEST_F_TIMEOUT(random_groups, plan_agrees_with_the_driver, 1800)
 	REQUIRE(!hw.p4 && !hw.hybrid, "the events here are for other CPUs");
 	note("LAZYPMU_SEED=%u", seed);
 	srandom(seed);
-	/* Keeps the counters ours, which saves taking them over for each group. */
+	/* While this event is open, lazypmu need not take over the counters anew for each group. */
 	counter_open("branches");
 
 	for (int n = 0; n < groups; n++) {

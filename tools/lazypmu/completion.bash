@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Completion for the lazypmu command, which is itself asked for the words.
+# Completion for the lazypmu command. It asks the command for its options, models and events.
 
 _lazypmu() {
 	local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words='' head='' model=() i

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The smallest conflict and the fewest groups. Both problems are hard in general, so each search
- * starts from a greedy answer, treats events with the same needs as one kind, and may give up.
+ * Searches for the smallest set of events that conflicts, and for a split into the fewest groups.
+ * Both problems are hard in general. So each search starts from a greedy answer, never tells apart
+ * events that have the same needs, and gives up after a fixed amount of work.
  */
 #include <linux/bitops.h>
 #include <stdlib.h>
@@ -10,8 +11,9 @@
 
 #include "fit.h"
 
-/* Calls of the scheduler after which a search gives up: about a second's worth. */
+/* A search gives up after this many calls of the scheduler, which take about a second. */
 #define MAX_TRIALS	1000000
+/* groups_needed() looks at this many sets of registers at most. */
 #define MAX_UNIONS	1024
 
 bool set_place(const struct machine *machine, int core, const struct set *set,
@@ -75,9 +77,9 @@ static bool same_needs(const struct event *a, const struct event *b)
 /**
  * struct item - events that go into a group together
  * @set: the events
- * @kind: items of one kind are interchangeable; it is the index of the first one's first event
+ * @kind: a number that is the same for items that are interchangeable
  * @freedom: how many counters its most restricted event can use
- * @bin: where it has been put
+ * @bin: the index in &search.bins of the group that it has been put into
  */
 struct item {
 	struct set set;
@@ -87,8 +89,8 @@ struct item {
 /**
  * struct search - the state of either search
  * @machine: the PMU
- * @items: sorted so that the hardest come first, and those of a kind are neighbours
- * @nr_items: how many
+ * @items: what is to be placed; the hardest come first, and those of one kind are neighbours
+ * @nr_items: how many there are
  * @bins: the groups being filled
  * @trials: calls of the scheduler so far
  */
@@ -146,7 +148,7 @@ static int compare_items(const void *left, const void *right)
 	       a->set.events[0] - b->set.events[0];
 }
 
-/* The events of the unit that starts at @first; false if they do not fit together. */
+/* Fills @set with event @first and all that share its braces. Returns whether they fit together. */
 static bool gather_unit(struct search *search, const struct event_list *list, int first,
 			struct set *set)
 {
@@ -157,7 +159,10 @@ static bool gather_unit(struct search *search, const struct event_list *list, in
 	return true;
 }
 
-/* Braces are kept where they fit, and only if there is a @split to report the others to. */
+/*
+ * Without @split, each event is an item. With it, the events within a pair of braces are one item if
+ * they fit together, and @split records whether any did not.
+ */
 static struct search *search_new(const struct machine *machine, const struct event_list *list,
 				 struct split *split)
 {
@@ -182,7 +187,7 @@ static struct search *search_new(const struct machine *machine, const struct eve
 	return search;
 }
 
-/* Grows @set, which fits, into a conflict of @size events from item @first on. */
+/* Tries to make @set, which fits, into a conflict of @size events by adding items from @first on. */
 static bool grow_conflict(struct search *search, struct set *set, int first, int size)
 {
 	for (int i = first; i + size - set->count <= search->nr_items && !gave_up(search); i++) {
@@ -244,7 +249,7 @@ bool find_conflict(const struct machine *machine, const struct event_list *list,
 	return smallest;
 }
 
-/* Appends @mask and its unions with the masks there are, as long as there is room. */
+/* Appends to @unions both @mask and its union with each entry, if new. Returns the new count. */
 static int add_unions(u64 *unions, int count, u64 mask)
 {
 	for (int i = -1, old = count; mask && i < old && count < MAX_UNIONS; i++) {
@@ -261,7 +266,7 @@ static int add_unions(u64 *unions, int count, u64 mask)
 	return count;
 }
 
-/* What @event must have one of: counters, or else @shared PMCs. */
+/* Returns the counters that @event can choose from, or with @shared its choice of shared PMCs. */
 static u64 registers(const struct machine *machine, int core, const struct event *event,
 		     bool shared)
 {
@@ -270,7 +275,7 @@ static u64 registers(const struct machine *machine, int core, const struct event
 	return shared ? spec_shared(spec) : spec_pmds(spec) & machine->core[core].allowed;
 }
 
-/* How many such registers event @n takes. Those that want one value can share a PMC. */
+/* Returns how many of those registers event @n takes. Events with equal values can share a PMC. */
 static int demand(const struct event_list *list, int n, int core, bool shared)
 {
 	const struct lpmu_spec *spec = &list->events[n].spec[core];
@@ -284,7 +289,10 @@ static int demand(const struct event_list *list, int n, int core, bool shared)
 	return 1;
 }
 
-/* By Hall's condition: the events that are confined to some registers must take turns on them. */
+/*
+ * Returns a lower bound on the number of groups. If N events can use only the same R registers, they
+ * need at least N / R groups. This is Hall's condition.
+ */
 static int groups_needed(const struct machine *machine, const struct event_list *list, int core,
 			 bool shared)
 {
@@ -307,8 +315,9 @@ static int groups_needed(const struct machine *machine, const struct event_list 
 }
 
 /*
- * Puts each item into the first of @nr_bins that takes it. With @deal, it starts after the last
- * item's bin, which spreads each kind evenly, and so makes the most of fixed counters.
+ * Puts each item into the first of @nr_bins groups that has room for it. With @deal, the search
+ * starts after the previous item's group, as in dealing cards. That spreads each kind of event
+ * evenly, so that every group makes use of its fixed counters.
  */
 static bool pack_greedily(struct search *search, int nr_bins, bool deal)
 {
@@ -328,7 +337,10 @@ static bool pack_greedily(struct search *search, int nr_bins, bool deal)
 	return true;
 }
 
-/* Tries every way to put the items from @n on into @nr_bins, but for mirror images. */
+/*
+ * Tries every way to put the items from @n on into @nr_bins groups. It skips the ways that only swap
+ * two items of one kind, or two empty groups.
+ */
 static bool pack_fully(struct search *search, int n, int nr_bins)
 {
 	struct item *item = &search->items[n];

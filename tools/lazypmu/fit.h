@@ -6,7 +6,7 @@
 #include "events.h"
 #include "pmu_sched.h"
 
-/* Events that need a counter. One more than there can be counters is sure to conflict. */
+/* Some events that need a counter. There is room for one more than fit, to hold any conflict. */
 struct set {
 	const struct event *events[LPMU_MAX_PMDS + 1];
 	int count;
@@ -14,10 +14,10 @@ struct set {
 
 /**
  * struct split - a division of a list into groups that fit
- * @group: by event, its group; they are numbered in the order of their first events
+ * @group: the group of each event; groups are numbered in the order of their first events
  * @count: the number of groups
- * @at_least: no division has fewer; equals @count unless the search gave up
- * @broke_braces: a group that was asked for does not fit, and so was taken apart
+ * @at_least: a lower bound on the number of groups; it is @count unless the search gave up
+ * @broke_braces: some events in braces do not fit together, and so were taken apart
  */
 struct split {
 	int group[MAX_EVENTS];
@@ -35,7 +35,7 @@ bool set_fits(const struct machine *machine, const struct set *set);
 /** spec_pmds() - the counters that can count @spec in some way */
 u32 spec_pmds(const struct lpmu_spec *spec);
 
-/** spec_shared() - the shared PMCs of which @spec needs one, if it has no way round them */
+/** spec_shared() - the shared PMCs that @spec must have one of; 0 if it can do without */
 u64 spec_shared(const struct lpmu_spec *spec);
 
 /**
@@ -44,7 +44,8 @@ u64 spec_shared(const struct lpmu_spec *spec);
  * @list: the events
  * @conflict: gets the set, which is empty if all fit together
  *
- * Return: false if the search gave up. The set then still has no event to spare.
+ * Return: false if the search gave up. A smaller conflict may then exist, but the set still fits
+ * once any one event is taken out.
  */
 bool find_conflict(const struct machine *machine, const struct event_list *list,
 		   struct set *conflict);

@@ -7,7 +7,7 @@
 #include "cli.h"
 #include "suggest.h"
 
-/* Levenshtein's, whatever the letter case. @known is shorter than MAX_NAME. */
+/* Returns the Levenshtein distance, ignoring letter case. @known must be shorter than MAX_NAME. */
 static size_t edit_distance(const char *typed, const char *known)
 {
 	size_t length = strlen(known), row[MAX_NAME];
@@ -34,7 +34,7 @@ void suggest(struct suggestion *suggestion, const char *known)
 	if (strlen(known) >= MAX_NAME)
 		return;
 	distance = edit_distance(suggestion->unknown, known);
-	/* Part of a name is a fair guess too, but any typing error is a better one. */
+	/* A name is offered if it is near to what was typed, or if it contains what was typed. */
 	if (distance > limit && (length < 3 || !strcasestr(known, suggestion->unknown)))
 		return;
 	if (*suggestion->best && distance >= suggestion->distance)

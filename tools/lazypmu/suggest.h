@@ -8,10 +8,10 @@
 #define MAX_NAME	256
 
 /**
- * struct suggestion - a search; set @unknown and zero the rest
+ * struct suggestion - a search for the nearest name; start with only @unknown set
  * @unknown: what was typed
  * @best: the nearest name so far, or empty
- * @distance: how far off that is
+ * @distance: how many edits turn @unknown into @best
  */
 struct suggestion {
 	const char *unknown;
@@ -19,7 +19,7 @@ struct suggestion {
 	size_t distance;
 };
 
-/** suggest() - offer one known name */
+/** suggest() - compare one known name with what was typed, and keep it if it is the nearest */
 void suggest(struct suggestion *suggestion, const char *known);
 
 /** suggestion_text() - the end of an error message, empty if no name was near */

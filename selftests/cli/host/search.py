@@ -35,7 +35,7 @@ def plan(model: str, events: Events) -> Any:
 
 @cache
 def fits(model: str, events: Events) -> bool:
-    """The events are sorted."""
+    """The events must be sorted, so that the cache finds equal sets."""
     if len(events) < 2:
         return True
     return all(fits(model, fewer)
