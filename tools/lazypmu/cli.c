@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <fnmatch.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -45,6 +46,18 @@ void make_lower(char *text)
 {
 	for (; *text; text++)
 		*text = tolower(*text);
+}
+
+bool matches(const char *pattern, const char *text)
+{
+	return !fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD);
+}
+
+bool matches_any(const char *const *patterns, const char *text)
+{
+	while (*patterns && !matches(*patterns, text))
+		patterns++;
+	return *patterns;
 }
 
 static bool is_unicode(wchar_t c)

@@ -64,6 +64,12 @@ char *format(const char *fmt, ...) __printf(1, 2);
 /** make_lower() - change @text to lower case */
 void make_lower(char *text);
 
+/** matches() - whether @text fits @pattern, written as for bash's extglob, in any letter case */
+bool matches(const char *pattern, const char *text);
+
+/** matches_any() - whether @text matches() one of @patterns, which end with NULL */
+bool matches_any(const char *const *patterns, const char *text);
+
 /** printable() - a new copy of @text, with \xNN for each byte that the locale cannot safely show */
 char *printable(const char *text);
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The names that perf has for events on every CPU. */
+/* The generic events: those, such as "cycles", that have the same name on every CPU. */
 #include <linux/array_size.h>
 
 #include "events.h"
 #include "lazypmu.h"
-#include "vendor.h"
 
-#define HARDWARE(name, id)	{ name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
-#define SOFTWARE(name, id)	{ name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
+#define HARDWARE(name, id)	{ name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, "PERF_COUNT_HW_" #id }
+#define SOFTWARE(name, id)	{ name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, "PERF_COUNT_SW_" #id }
 
 /* Of two names for one event, the first is the usual one. */
 static const struct generic plain[] = {
@@ -48,7 +47,21 @@ static const char *const outcomes[PERF_COUNT_HW_CACHE_OP_MAX][PERF_COUNT_HW_CACH
 	{ "loads", "load-misses" }, { "stores", "store-misses" }, { "prefetches", "prefetch-misses" }
 };
 
-/* All the names, ending with an empty one. */
+/* Patterns for all that perf and libpfm4 call each cache, each operation and a result. */
+static const char *const cache_words[PERF_COUNT_HW_CACHE_MAX] = {
+	"l1-dcache|l1-d|l1d|l1-data", "l1-icache|l1-i|l1i|l1-instruction", "llc|ll|l2",
+	"dtlb|d-tlb|data-tlb", "itlb|i-tlb|instruction-tlb", "branch|branches|bpu|btb|bpc", "node"
+};
+
+static const char *const operation_words[PERF_COUNT_HW_CACHE_OP_MAX] = {
+	"load?(s)|read", "store?(s)|write", "prefetch?(es)|speculative-@(read|load)"
+};
+
+static const char *const result_words[PERF_COUNT_HW_CACHE_RESULT_MAX] = {
+	"refs|reference|ops|access", "miss?(es)"
+};
+
+/* Returns all the generic events. An entry with an empty name ends them. */
 static const struct generic *generics(void)
 {
 	static struct generic all[ARRAY_SIZE(plain) + ARRAY_SIZE(caches) * ARRAY_SIZE(outcomes) *
@@ -79,32 +92,57 @@ static const struct generic *usual_name(u32 type, u64 config)
 	return NULL;
 }
 
+/* In "CACHE-OPERATION-RESULT", the operation defaults to a load, and the result to any access. */
+static bool names_cache_event(const char *name, u64 config)
+{
+	int cache = config & 0xff, op = config >> 8 & 0xff, result = config >> 16;
+	char *pattern = format("@(%s)%c([-:]@(%s))%c([-:]@(%s))", cache_words[cache],
+			       op ? '@' : '?', operation_words[op], result ? '@' : '?',
+			       result_words[result]);
+	bool found = matches(pattern, name);
+
+	free(pattern);
+	return found;
+}
+
+/* Returns what follows @prefix in @name, or all of @name if it does not start with @prefix. */
+static const char *skip_prefix(const char *name, const char *prefix)
+{
+	return strncasecmp(name, prefix, strlen(prefix)) ? name : name + strlen(prefix);
+}
+
 const struct generic *generic_find(const char *name)
 {
-	if (!strncasecmp(name, "hw-", strlen("hw-")))
-		name += strlen("hw-");
-	for (const struct generic *generic = generics(); *generic->name; generic++)
-		if (!strcasecmp(generic->name, name))
+	const struct generic *generic;
+	const char *cache;
+
+	name = skip_prefix(skip_prefix(name, "perf::"), "hw-");
+	for (generic = generics(); *generic->name; generic++)
+		if (!strcasecmp(generic->name, name) ||
+		    (generic->symbol && !strcasecmp(generic->symbol, name)))
 			return usual_name(generic->type, generic->config);
+
+	/* Without libpfm4's prefix or perf's dash, a name such as "L1D" is a vendor's. */
+	cache = skip_prefix(name, "PERF_COUNT_HW_CACHE_");
+	if (cache == name && (!strchr(name, '-') || strchr(name, ':')))
+		return NULL;
+	for (generic = generics(); *generic->name; generic++)
+		if (generic->type == PERF_TYPE_HW_CACHE && names_cache_event(cache, generic->config))
+			return generic;
 	return NULL;
 }
 
-json_object *known_names(const struct machine *machine)
+void generic_names(const struct lpmu_desc *desc, json_object *names)
 {
-	const struct lpmu_desc *desc = &machine->core[0].desc;
-	json_object *names = json_object_new_array();
-
 	for (const struct generic *generic = generics(); *generic->name; generic++)
 		if (generic->type == PERF_TYPE_SOFTWARE ||
 		    !desc->family->map(desc, generic->type, generic->config, &(struct lpmu_raw) {}))
-			put_text(names, NULL, generic->name);
-	vendor_names(machine, names);
-	return names;
+			put(names, generic->name, NULL);
 }
 
 const char *event_name(u32 type, u64 config, u64 config1)
 {
-	/* Whichever type an event was opened with, the module shows its raw encoding. */
+	/* The module shows an event's raw encoding, even if the event was opened as a generic one. */
 	bool core = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
 
 	for (const struct generic *generic = generics(); *generic->name; generic++) {

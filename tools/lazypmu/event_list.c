@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads lists of events, as people type them and editors save them, and splits them up. */
+#include <ctype.h>
 #include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static char *origin(const struct scanner *scanner)
 	return scanner->path ? format("%s:%d: ", scanner->path, scanner->line) : format("%s", "");
 }
 
-/* The length of the blank or quote at @text. Those beyond ASCII come with pasted text. */
+/* Returns the length of the blank or quote at @text, or 0. Pasted text brings those beyond ASCII. */
 static size_t blank(const char *text)
 {
 	static const char *const blanks[] = {
@@ -59,28 +60,57 @@ static void skip_separators(struct scanner *scanner)
 	}
 }
 
+/*
+ * Quotes are blanks, except in perf's name='a=b,c'. There they may also be escaped for a shell, as
+ * in \'a=b,c\'. If such a value comes next, this skips it and returns it in plain single quotes.
+ */
+static char *take_quoted(struct scanner *scanner)
+{
+	static const char quotes[] = "'\"\\";
+	const char *start = scanner->at + strspn(scanner->at, quotes), *end = start;
+
+	while (isalnum((unsigned char)*end) || (*end && strchr("_*?[].-,=:", *end)))
+		end++;
+	if (start == scanner->at || !strspn(end, quotes) || start + strcspn(start, ",=:") >= end)
+		return NULL;
+	scanner->at = end + strspn(end, quotes);
+	return format("'%.*s'", (int)(end - start), start);
+}
+
+static void append(const struct scanner *scanner, char *word, const char *text, size_t length)
+{
+	size_t used = strlen(word);
+
+	if (used + length >= MAX_NAME)
+		die(EXIT_USAGE, "%s'%.20s...' is longer than %d bytes", origin(scanner), word,
+		    MAX_NAME - 1);
+	memcpy(word + used, text, length);
+	word[used + length] = '\0';
+}
+
 /* Between the slashes of "pmu/a,b/", commas and blanks do not end the word. */
 static char *take_word(struct scanner *scanner)
 {
-	char word[MAX_NAME];
+	char word[MAX_NAME] = "", *quoted;
 	bool in_terms = false;
-	size_t length = 0;
 
 	while (!strchr(in_terms ? "\r\n" : "\r\n#,;\\{}", *scanner->at)) {
-		size_t skip = blank(scanner->at);
+		const char *at = scanner->at;
 
-		if (skip && !in_terms)
+		if (blank(at) && !in_terms)
 			break;
-		scanner->at += skip;
-		if (skip)
+		scanner->at += blank(at) ?: 1;
+		if (blank(at))
 			continue;
-		if (length == sizeof(word) - 1)
-			die(EXIT_USAGE, "%s'%.20s...' is longer than %d bytes", origin(scanner), word,
-			    MAX_NAME - 1);
-		in_terms ^= *scanner->at == '/';
-		word[length++] = *scanner->at++;
+		append(scanner, word, at, 1);
+		/* In "mem:0x1000/8", the slash is followed by a length instead of by terms. */
+		in_terms ^= *at == '/' && (in_terms || !is_breakpoint(word) || !isdigit(at[1]));
+		quoted = in_terms && *at == '=' ? take_quoted(scanner) : NULL;
+		if (quoted)
+			append(scanner, word, quoted, strlen(quoted));
+		free(quoted);
 	}
-	return format("%.*s", (int)length, word);
+	return format("%s", word);
 }
 
 static void add_event(struct event_list *list, struct scanner *scanner, int braces)
@@ -134,26 +164,34 @@ void list_add(struct event_list *list, const char *text, const char *path)
 		die(EXIT_USAGE, "%s'{' is never closed", origin(&opening));
 }
 
-/* Windows's shell and spreadsheets save text this way. Frees @bytes. */
-static char *from_utf16(char *bytes, size_t *size, const char *path)
+/*
+ * Windows's shell and spreadsheets save UTF-16, which they start with a byte order mark. Any other
+ * file needs no conversion: events are ASCII, and a comment may be in any character set.
+ * Returns the text, which is valid until the next call, and updates @size.
+ */
+static char *decode(char *bytes, size_t *size, const char *path)
 {
-	size_t room = 2 * *size;
-	char *text = allocated(calloc(room + 1, 1)), *in = bytes, *out = text;
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	static char text[2 * MAX_LIST_BYTES];
+	size_t room = sizeof(text) - 1;
+	char *end = text;
+	iconv_t utf16;
 
-	if (converter == (iconv_t)-1 || iconv(converter, &in, size, &out, &room) == (size_t)-1)
+	if (memcmp(bytes, "\xff\xfe", 2) && memcmp(bytes, "\xfe\xff", 2))
+		return bytes;
+	utf16 = iconv_open("UTF-8", "UTF-16");
+	if (utf16 == (iconv_t)-1 || iconv(utf16, &bytes, size, &end, &room) == (size_t)-1)
 		die(EXIT_USAGE, "cannot read %s as UTF-16: %m", path);
-	iconv_close(converter);
-	free(bytes);
-	*size = out - text;
+	iconv_close(utf16);
+	*end = '\0';
+	*size = end - text;
 	return text;
 }
 
 void list_add_file(struct event_list *list, const char *path)
 {
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	char *text = allocated(calloc(MAX_LIST_BYTES + 2, 1));
-	size_t size = file ? fread(text, 1, MAX_LIST_BYTES + 1, file) : 0;
+	char *bytes = allocated(calloc(MAX_LIST_BYTES + 2, 1)), *text;
+	size_t size = file ? fread(bytes, 1, MAX_LIST_BYTES + 1, file) : 0;
 
 	if (file == stdin)
 		path = "standard input";
@@ -163,13 +201,33 @@ void list_add_file(struct event_list *list, const char *path)
 		fclose(file);
 	if (size > MAX_LIST_BYTES)
 		die(EXIT_USAGE, "%s is larger than %d MiB, the limit for a list", path, MAX_LIST_MIB);
-	if (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))
-		text = from_utf16(text, &size, path);
+	text = decode(bytes, &size, path);
 	if (strlen(text) != size)
 		die(EXIT_USAGE, "%s holds a NUL byte: save the list as UTF-8 text", path);
-	/* DOS's mark for the end of a file. */
+	/* DOS marks the end of a file with this byte. */
 	if (size && text[size - 1] == '\x1a')
 		text[size - 1] = '\0';
 	list_add(list, text, path);
-	free(text);
+	free(bytes);
+}
+
+void list_move(struct event_list *from, struct event_list *to,
+	       bool (*test)(const struct event *event))
+{
+	int count = from->count, unit = NO_BRACES, kept_unit = 0, moved_unit = 0;
+
+	from->count = 0;
+	for (int n = 0; n < count; n++) {
+		struct event event = from->events[n];
+		struct event_list *list = test(&event) ? to : from;
+
+		/* Events that shared braces still do, in each list, but their indices change. */
+		if (event.unit != unit) {
+			unit = event.unit;
+			kept_unit = from->count;
+			moved_unit = to->count;
+		}
+		event.unit = list == to ? moved_unit : kept_unit;
+		list->events[list->count++] = event;
+	}
 }

@@ -1,38 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns one event, in perf's syntax, into its encoding, its needs and its spelling for perf. */
+/* Takes apart one event in perf's syntax, and asks the module's tables what it needs. */
 #include <ctype.h>
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "events.h"
-#include "vendor.h"
+#include "event_parser.h"
+#include "perf_names.h"
 
-#define MODES		"ukhGHIpPSDWe"
-#define GROUP_MODES	"DWe"
-
-/**
- * struct parser - an event on its way
- * @event: the result
- * @machine: the PMU
- * @desc: that of its first core, which gives names their meaning
- * @generic: the one of perf's own names that the event names, or NULL
- * @label: what perf should call it, or empty; the name of a tracepoint
- * @modes: the modifiers that stay with it, each once
- */
-struct parser {
-	struct event *event;
-	const struct machine *machine;
-	const struct lpmu_desc *desc;
-	const struct generic *generic;
-	char label[MAX_NAME];
-	char modes[sizeof(MODES)];
+/* perf's terms that change what perf stat does, and those that matter only to sampling. */
+static const char *const counting_terms[] = {
+	"percore", "metric-id", "inherit", "no-inherit", "cpu", NULL
 };
 
-static _Noreturn __printf(2, 3) void reject(const struct parser *parser, const char *fmt, ...)
+static const char *const sampling_terms[] = {
+	"time", "call-graph", "stack-size", "max-stack", "nr", "branch_type", "overwrite",
+	"no-overwrite", "aux-output", "aux-action", "aux-sample-size", NULL
+};
+
+void reject(const struct parser *parser, const char *fmt, ...)
 {
 	char why[4 * MAX_NAME];
 	va_list args;
@@ -43,7 +31,7 @@ static _Noreturn __printf(2, 3) void reject(const struct parser *parser, const c
 	die(EXIT_USAGE, "%s'%s': %s", parser->event->origin, parser->event->text, why);
 }
 
-/* A modifier in the wrong case is taken for the one in the other, unless both exist. */
+/* Returns the modifier that @letter is, or else the one in its other letter case, or else 0. */
 static char mode_of(char letter)
 {
 	char other = isupper(letter) ? tolower(letter) : toupper(letter);
@@ -60,7 +48,7 @@ static bool are_modes(const char *text)
 	return !*text;
 }
 
-static void add_modes(struct parser *parser, const char *text)
+void add_modes(struct parser *parser, const char *text)
 {
 	for (; *text; text++) {
 		char mode = mode_of(*text);
@@ -68,7 +56,7 @@ static void add_modes(struct parser *parser, const char *text)
 
 		if (!mode)
 			reject(parser, "'%c' is none of the modifiers " MODES, *text);
-		if (mode == 'p')
+		if (mode == 'p' && !parser->event->passed)
 			reject(parser, "lazypmu has no precise events; drop the 'p'");
 		if (!strchr(modes, mode))
 			modes[strlen(modes)] = mode;
@@ -86,67 +74,7 @@ static void apply_modes(struct parser *parser)
 	raw->exclude_guest = strchr(modes, 'H') && !strchr(modes, 'G');
 }
 
-/* Keeps to what perf takes unquoted as a name. */
-static void set_label(struct parser *parser, const char *name)
-{
-	char *end = parser->label;
-
-	if (!isalpha(*name))
-		*end++ = '_';
-	for (; *name && end < parser->label + sizeof(parser->label) - 1; name++)
-		*end++ = isalnum(*name) || *name == '-' ? *name : strchr(".:", *name) ? '.' : '_';
-	*end = '\0';
-}
-
-static bool use_generic(struct parser *parser, const char *name)
-{
-	const struct generic *generic = generic_find(name);
-	const struct lpmu_desc *desc = parser->desc;
-	struct lpmu_raw raw = {};
-
-	if (!generic)
-		return false;
-	parser->generic = generic;
-	parser->event->software = generic->type == PERF_TYPE_SOFTWARE;
-	if (!parser->event->software && desc->family->map(desc, generic->type, generic->config, &raw))
-		reject(parser, "%s has no such event", desc->name);
-	parser->event->raw.config |= raw.config;
-	parser->event->raw.config1 |= raw.config1;
-	return true;
-}
-
-/* Intel's names for what its fixed counters count, which libpfm4 has for some CPUs only. */
-static const char *fixed_event(const char *name)
-{
-	if (!strcasecmp(name, "inst_retired.any"))
-		return "instructions";
-	if (!strcasecmp(name, "cpu_clk_unhalted.thread") || !strcasecmp(name, "cpu_clk_unhalted.core"))
-		return "cycles";
-	return strcasecmp(name, "cpu_clk_unhalted.ref_tsc") ? "" : "ref-cycles";
-}
-
-/* Returns NULL, or what is wrong with @name. */
-static const char *use_vendor(struct parser *parser, const char *name)
-{
-	struct lpmu_raw raw;
-	const char *why = vendor_encode(parser->machine, name, &raw);
-
-	if (why && !(parser->desc->fixed_pmds && use_generic(parser, fixed_event(name))))
-		return why;
-	if (!why) {
-		parser->event->raw.config |= raw.config;
-		parser->event->raw.config1 |= raw.config1;
-		if (raw.user != raw.kernel)
-			add_modes(parser, raw.user ? "u" : "k");
-	}
-	if (!*parser->label) {
-		set_label(parser, name);
-		make_lower(parser->label);
-	}
-	return NULL;
-}
-
-static u64 parse_number(const struct parser *parser, const char *text, int base)
+u64 parse_number(const struct parser *parser, const char *text, int base)
 {
 	char *end;
 	u64 value;
@@ -160,78 +88,25 @@ static u64 parse_number(const struct parser *parser, const char *text, int base)
 	return value;
 }
 
-static bool use_raw(struct parser *parser, const char *name)
-{
-	const char *digits = name + (strncasecmp(name, "r0x", 3) ? 1 : 3);
-
-	if (tolower(*name) != 'r' || !*digits || digits[strspn(digits, "0123456789abcdefABCDEF")])
-		return false;
-	parser->event->raw.config |= parse_number(parser, digits, 16);
-	return true;
-}
-
-static _Noreturn void reject_name(const struct parser *parser, const char *name, const char *why)
-{
-	struct suggestion suggestion = { name };
-	json_object *names = known_names(parser->machine);
-
-	for (size_t i = 0; i < json_object_array_length(names); i++)
-		suggest(&suggestion, json_object_get_string(json_object_array_get_idx(names, i)));
-	json_object_put(names);
-	for (int i = 0; parser->desc->format[i].name && strchr(parser->event->text, '/'); i++)
-		suggest(&suggestion, parser->desc->format[i].name);
-	reject(parser, "unknown on %s (%s)%s", parser->machine->model ?: parser->desc->name, why,
-	       !*suggestion.best && *parser->event->origin ? "; a comment starts with #" :
-	       suggestion_text(&suggestion));
-}
-
-static bool use_tracepoint(struct parser *parser, const char *name)
-{
-	char *path = format("/sys/kernel/tracing/events/%s/id", name), *colon = strchr(path, ':');
-	bool found;
-
-	if (colon)
-		*colon = '/';
-	make_lower(path);
-	found = colon && exists(path);
-	free(path);
-	if (!found)
-		return false;
-	parser->event->software = true;
-	snprintf(parser->label, sizeof(parser->label), "%s", name);
-	make_lower(parser->label);
-	return true;
-}
-
-static void use_name(struct parser *parser, const char *name)
-{
-	const char *why;
-
-	if (use_generic(parser, name) || use_raw(parser, name) || use_tracepoint(parser, name))
-		return;
-	why = use_vendor(parser, name);
-	if (why)
-		reject_name(parser, name, why);
-}
-
-/* "NAME[:MODES]", where a name of libpfm4's has colons of its own. */
+/* Reads "NAME[:MODES]". Tracepoints and libpfm4's names have colons of their own. */
 static void parse_plain(struct parser *parser, char *text)
 {
 	char *colon = strrchr(text, ':');
 
 	if (colon && are_modes(colon + 1)) {
-		/* In L2_LINES_IN:S or EVENT:c=1:i, the last part is libpfm4's. */
+		/* The last part of L2_LINES_IN:S or EVENT:c=1:i only looks like a modifier. */
 		if (!strchr(text, '.') && colon[1 + strspn(colon + 1, "ukUK")] &&
-		    !use_vendor(parser, text))
+		    !use_vendor_name(parser, text))
 			return;
 		*colon = '\0';
 		add_modes(parser, colon + 1);
 		parse_plain(parser, text);
 		return;
 	}
-	if (colon) {
+	/* Only modifiers can follow a generic name or a raw code. Say which one is wrong. */
+	if (colon && !generic_find(text)) {
 		*colon = '\0';
-		if (generic_find(text) || use_raw(parser, text))
+		if (generic_find(text) || is_raw_code(text))
 			add_modes(parser, colon + 1);
 		*colon = ':';
 	}
@@ -253,7 +128,7 @@ static const struct lpmu_format *find_term(const struct lpmu_format *terms, cons
 	return NULL;
 }
 
-/* Like perf, this adds to the bits that an earlier name has set. */
+/* As in perf, a term only sets bits. It clears none that an earlier name or term has set. */
 static void set_term(struct parser *parser, const struct lpmu_format *term, u64 value)
 {
 	u64 *word = term->word ? &parser->event->raw.config1 : &parser->event->raw.config;
@@ -264,54 +139,123 @@ static void set_term(struct parser *parser, const struct lpmu_format *term, u64 
 		reject(parser, "%s has only %d bits", term->name, __builtin_popcountll(term->mask));
 }
 
+/* Reads one of the terms that perf has for every event. Returns false if @name is none of them. */
+static bool parse_perf_term(struct parser *parser, char *name, const char *value)
+{
+	size_t used = strlen(parser->terms);
+
+	if (value && !strcasecmp(name, "name")) {
+		set_label(parser, value);
+	} else if (value && (!strcasecmp(name, "period") || !strcasecmp(name, "freq"))) {
+		/* The number is checked, and then dropped, since perf stat does not sample. */
+		parse_number(parser, value, 10);
+	} else if (matches_any(counting_terms, name)) {
+		if (value && !matches("+([[:graph:]])", value))
+			reject(parser, "%s needs a value in printable ASCII", name);
+		make_lower(name);
+		snprintf(parser->terms + used, sizeof(parser->terms) - used, ",%s%s%s", name,
+			 value ? "=" : "", value ?: "");
+	} else {
+		return matches_any(sampling_terms, name);
+	}
+	return true;
+}
+
+/* Reads "TERM[=VALUE]", or the name of an event. */
 static void parse_item(struct parser *parser, char *value)
 {
-	const char *name = strsep(&value, "=");
+	char *name = strsep(&value, "=");
 	struct suggestion suggestion = { name };
 	const struct lpmu_format *term = find_term(parser->desc->format, name, &suggestion) ?:
 					 find_term(whole_words, name, &suggestion);
 
 	if (!*name)
 		reject(parser, "a term is empty");
+	if (parse_perf_term(parser, name, value))
+		return;
+	if (!needs_counter(parser->event))
+		reject(parser, "an event that takes no core counter has no term '%s'", name);
 	if (term)
 		set_term(parser, term, value ? parse_number(parser, value, 10) : 1);
-	else if (!value)
-		use_name(parser, name);
-	else if (!strcasecmp(name, "name"))
-		set_label(parser, value);
-	else if (!strcasecmp(name, "period") || !strcasecmp(name, "freq"))
-		parse_number(parser, value, 10);	/* perf stat only counts */
-	else
+	else if (value)
 		reject(parser, "%s has no term '%s'%s", parser->desc->name, name,
 		       suggestion_text(&suggestion));
+	else
+		use_name(parser, name);
 }
 
-static void check_pmu(const struct parser *parser, const char *pmu)
+/* Reads "ITEM[,ITEM...]". A comma within quotes belongs to its item. */
+static void parse_items(struct parser *parser, char *items)
 {
-	const char *kind = core_kind(parser->machine->core);
+	bool quoted = false;
 
-	if (!strcasecmp(pmu, "lazypmu") || !strcasecmp(pmu, "cpu"))
-		return;
-	if (strcasecmp(pmu, "cpu_core") && strcasecmp(pmu, "cpu_atom"))
-		reject(parser, "only lazypmu/.../ and cpu/.../ take the core's counters");
-	if (!kind || parser->machine->nr_cores > 1 || strcasecmp(pmu + strlen("cpu_"), kind))
-		reject(parser, "choose that type of core, with -C CPU or --cpu MODEL-TYPE");
+	for (char *at = items; *at; at++) {
+		quoted ^= *at == '\'';
+		if (*at == ',' && !quoted) {
+			*at = '\0';
+			parse_item(parser, items);
+			items = at + 1;
+		}
+	}
+	parse_item(parser, items);
 }
 
-/* "PMU/ITEM[,ITEM...]/[MODES]" */
+static bool is_core_pmu(const char *pmu)
+{
+	return matches("@(lazypmu|cpu|cpu_core|cpu_atom|cpu_lowpower)", pmu);
+}
+
+/* A hybrid CPU has a PMU for each type of core, such as cpu_atom. A plan is for one of them. */
+static void check_core_type(struct parser *parser, const char *type)
+{
+	const struct core *core = parser->machine->core;
+
+	if (!core_kind(core) || parser->machine->nr_cores > 1)
+		reject(parser, "choose that type of core, with -C CPU or --cpu MODEL-TYPE");
+	if (strcasecmp(type, core_kind(core)) && strcasecmp(type, perf_core_type(parser->machine)))
+		parser->event->missing = format("the plan is for the %s type", core_kind(core));
+}
+
+/* Passes on all of the event before its modifiers, as only the other PMU knows its terms. */
+static void parse_other_pmu(struct parser *parser, const char *pmu, const char *items)
+{
+	char *whole = format("%s/%s/", pmu, items);
+
+	/* No PMU's name has capitals, so the whole list was written in them. */
+	if (isupper(*pmu))
+		make_lower(whole);
+	pass_through(parser, whole);
+	free(whole);
+}
+
+/* Reads "PMU/ITEMS/[MODES]" or "NAME/[ITEMS]/[MODES]". */
 static void parse_terms(struct parser *parser, char *rest)
 {
-	const char *pmu = strsep(&rest, "/");
+	const char *head = strsep(&rest, "/");
 	char *items = strsep(&rest, "/");
+	bool core = is_core_pmu(head), other = !core && is_other_pmu(head);
 
+	if (!core && !other && !rest && try_name(parser, head))
+		reject(parser, "'%s' is no PMU or event%s", head,
+		       *usage_hint || *parser->event->origin ? "" : "; put -- before a command");
 	if (!rest)
 		reject(parser, "the closing '/' is missing");
-	check_pmu(parser, pmu);
+
+	if (other) {
+		parse_other_pmu(parser, head, items);
+	} else if (core) {
+		if (strchr(head, '_'))
+			check_core_type(parser, strchr(head, '_') + 1);
+		if (!parser->event->missing)
+			parse_items(parser, items);
+		if (!needs_counter(parser->event))
+			reject(parser, "this event takes no core counter, so it goes without '%s/'", head);
+	} else {
+		use_name(parser, head);
+		if (*items)
+			parse_items(parser, items);
+	}
 	add_modes(parser, rest + (*rest == ':'));
-	while (items)
-		parse_item(parser, strsep(&items, ","));
-	if (parser->event->software)
-		reject(parser, "a software event goes without a PMU");
 }
 
 static void encode(struct parser *parser)
@@ -330,76 +274,8 @@ static void encode(struct parser *parser)
 			reject(parser, "only architectural events can follow a task between %s",
 			       "core types; choose one with -C CPU or --cpu MODEL-TYPE");
 		if (machine->smt && spec->flags & LPMU_SPEC_NO_SMT)
-			reject(parser, "this CPU cannot count it while SMT is on");
+			reject(parser, NOT_WITH_SMT);
 	}
-}
-
-/* Whether the event is one of perf's own, with no term added. */
-static bool is_generic(const struct parser *parser)
-{
-	const struct generic *generic = parser->generic;
-	const struct lpmu_raw *raw = &parser->event->raw;
-	const struct lpmu_desc *desc = parser->desc;
-	struct lpmu_raw plain = {};
-
-	return generic && !desc->family->map(desc, generic->type, generic->config, &plain) &&
-	       plain.config == raw->config && plain.config1 == raw->config1;
-}
-
-static void print_terms(FILE *out, const struct parser *parser)
-{
-	const struct lpmu_raw *raw = &parser->event->raw;
-	const char *comma = "";
-	u64 rest = raw->config;
-
-	for (const struct lpmu_format *term = parser->desc->format; term->name; term++) {
-		u64 value = 0, bit = 1;
-
-		if (term->word || !(rest & term->mask))
-			continue;
-		for (u64 bits = term->mask; bits; bits &= bits - 1, bit <<= 1)
-			value |= rest & bits & -bits ? bit : 0;
-		fprintf(out, "%s%s=%#llx", comma, term->name, value);
-		rest &= ~term->mask;
-		comma = ",";
-	}
-	/* Bits that have no term are ones that the driver ignores. */
-	if (!*comma)
-		fprintf(out, "config=0");
-	if (raw->config1)
-		fprintf(out, ",config1=%#llx", raw->config1);
-}
-
-static void print_items(FILE *out, const struct parser *parser)
-{
-	/* On a hybrid CPU, the module has names only for what all of its cores agree on. */
-	bool by_name = is_generic(parser) && !core_kind(parser->machine->core);
-
-	if (by_name)
-		fprintf(out, "hw-%s", parser->generic->name);
-	else
-		print_terms(out, parser);
-	if (*parser->label)
-		fprintf(out, ",name=%s", parser->label);
-	else if (is_generic(parser) && !by_name)
-		fprintf(out, ",name=hw-%s", parser->generic->name);
-}
-
-static void spell_for_perf(struct parser *parser)
-{
-	size_t size;
-	FILE *out = allocated(open_memstream(&parser->event->perf, &size));
-
-	if (parser->event->software) {
-		fputs(parser->generic ? parser->generic->name : parser->label, out);
-		fputs(*parser->modes ? ":" : "", out);
-	} else {
-		fputs("lazypmu/", out);
-		print_items(out, parser);
-		fputs("/", out);
-	}
-	fputs(parser->modes, out);
-	fclose(out);
 }
 
 void event_resolve(struct event *event, const struct machine *machine)
@@ -408,13 +284,17 @@ void event_resolve(struct event *event, const struct machine *machine)
 	char text[MAX_NAME];
 
 	snprintf(text, sizeof(text), "%s", event->text);
-	if (strchr(text, '/'))
+	if (is_breakpoint(text))
+		pass_through(&parser, text);
+	else if (strchr(text, '/'))
 		parse_terms(&parser, text);
 	else
 		parse_plain(&parser, text);
 	add_modes(&parser, event->brace_modes ?: "");
+	if (event->missing)
+		return;
 	apply_modes(&parser);
-	if (!event->software)
+	if (needs_counter(event))
 		encode(&parser);
 	spell_for_perf(&parser);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* lazypmu plan: whether events fit together, and if not, why and what to do instead. */
-#include <fnmatch.h>
 #include <linux/stringify.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +8,7 @@
 #include "plan.h"
 #include "shell.h"
 
-/* Busy for long enough that every group gets its turn. */
+/* This command stays busy for long enough that every group gets its turn. */
 static char *const default_workload[] = {
 	"dd", "if=/dev/zero", "of=/dev/null", "count=200000", "status=none", NULL
 };
@@ -24,7 +23,7 @@ static int list_cpus(void)
 	return EXIT_YES;
 }
 
-/* Takes what follows "--" off the command line, and returns the length of the rest. */
+/* Takes what follows "--" off the command line, and returns how many arguments are left. */
 static int take_workload(struct plan *plan, int argc, char **argv)
 {
 	int n = 1;
@@ -41,7 +40,7 @@ static int take_workload(struct plan *plan, int argc, char **argv)
  */
 static void add_argument(struct plan *plan, const char *word)
 {
-	if (!fnmatch("?(.|..|~)/*", word, FNM_EXTMATCH))
+	if (matches("?(.|..|~)/*", word))
 		die(EXIT_USAGE, "'%s' is not an event%s", word,
 		    *usage_hint ? "" : "; put -- before the command");
 	if (!*usage_hint && !generic_find(word) && shell_can_run(word))
@@ -64,16 +63,33 @@ static void find_machine(struct plan *plan, const char *model)
 		    model);
 }
 
+static bool is_missing(const struct event *event)
+{
+	return event->missing;
+}
+
+static bool is_passed(const struct event *event)
+{
+	return event->passed;
+}
+
 static void resolve_events(struct plan *plan)
 {
+	const struct event *missing = plan->missing.events;
+
 	for (int n = 0; n < plan->list.count; n++) {
 		struct event *event = &plan->list.events[n];
 
 		event_resolve(event, &plan->machine);
-		if (!event->software && !set_fits(&plan->machine, &(struct set) { { event }, 1 }))
+		if (!event->missing && needs_counter(event) &&
+		    !set_fits(&plan->machine, &(struct set) { { event }, 1 }))
 			die(EXIT_USAGE, "%s'%s': no usable counter can count it", event->origin,
 			    event->text);
 	}
+	list_move(&plan->list, &plan->missing, is_missing);
+	if (!plan->list.count)
+		die(EXIT_USAGE, "%s'%s': %s", missing->origin, missing->text, missing->missing);
+	list_move(&plan->list, &plan->passed, is_passed);
 }
 
 static int plan_main(int argc, char **argv)
@@ -132,8 +148,9 @@ const struct command plan_command = {
 		"Say whether the events fit the counters together, and where. If not (exit status\n"
 		"1), show the smallest set that conflicts and a split into the fewest groups. The\n"
 		"last line is a perf stat command that counts them for COMMAND; nothing is run.\n\n"
-		"EVENTS are in perf's syntax, with the vendors' names of libpfm4, as in\n"
-		"  cycles:u,r1c4,cpu/event=0xc4,cmask=1/,{br_inst_retired.near_call,branches}\n\n"
+		"EVENTS are in perf's syntax, with perf's or libpfm4's names, as in\n"
+		"  cycles:u,r1c4,cpu/event=0xc4,cmask=1/,{br_inst_retired.near_call,branches}\n"
+		"Events of other PMUs are passed on. Those that the CPU lacks are left out.\n\n"
 		"  -e, --event EVENTS more events\n"
 		"  -f, --file FILE    read events from FILE, or - for standard input; # starts a\n"
 		"                     comment. At most " __stringify(MAX_EVENTS) " events and "
@@ -141,6 +158,6 @@ const struct command plan_command = {
 		"      --cpu MODEL    plan for MODEL, not for this machine\n"
 		"      --list-cpus    list the models\n"
 		"      --list-events  list the names of the CPU's events\n"
-		"  -C, --on-cpu N     plan for all that runs on CPU N, not for a task\n",
+		"  -C, --on-cpu N     count all that runs on CPU N, instead of one task\n",
 	.run = plan_main,
 };

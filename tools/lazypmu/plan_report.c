@@ -7,7 +7,6 @@
 #include <sys/param.h>
 
 #include "plan.h"
-#include "shell.h"
 
 /**
  * struct seat - where an event is counted on one core
@@ -62,7 +61,7 @@ static void print_pmcs(FILE *out, const struct lpmu_desc *desc, u64 pmcs)
 			fprintf(out, "%s%s", pmcs & (BIT_ULL(pmc) - 1) ? " " : "", desc->pmc[pmc].name);
 }
 
-/* Why the conflict is one, in a new string. */
+/* Returns a new string that says why the events of the conflict do not fit together. */
 static char *explain_conflict(const struct plan *plan)
 {
 	struct lpmu_request requests[LPMU_MAX_PMDS + 1];
@@ -101,49 +100,6 @@ static char *explain_conflict(const struct plan *plan)
 	return text;
 }
 
-/* Pinned or exclusive groups could not take turns, so a split drops those modifiers. */
-static void print_group(FILE *out, const struct plan *plan, int group)
-{
-	char modes[sizeof(plan->list.events->group_modes)] = "";
-	const char *before = " -e '{";
-
-	for (int n = 0; n < plan->list.count; n++) {
-		const struct event *event = &plan->list.events[n];
-
-		if (plan->split.group[n] != group)
-			continue;
-		fprintf(out, "%s%s", before, event->perf);
-		before = ",";
-		for (const char *mode = event->group_modes; *mode && plan->split.count == 1; mode++)
-			if (!strchr(modes, *mode))
-				modes[strlen(modes)] = *mode;
-	}
-	fprintf(out, "}%s%s'", *modes ? ":" : "", modes);
-}
-
-static char *perf_command(const struct plan *plan)
-{
-	const struct machine *machine = &plan->machine;
-	char *text;
-	size_t size;
-	FILE *out = allocated(open_memstream(&text, &size));
-
-	fprintf(out, "perf stat");
-	if (plan->cpu != ANY_CPU)
-		fprintf(out, " -C %d", plan->cpu);
-	else if (machine->model && machine->nr_cores == 1 && core_kind(machine->core))
-		fprintf(out, " -C \"$(cat /sys/devices/cpu_%s/cpus)\"", core_kind(machine->core));
-	for (int group = 0; group < plan->split.count; group++)
-		print_group(out, plan, group);
-	fprintf(out, " --");
-	for (char *const *word = plan->workload; *word; word++) {
-		fputc(' ', out);
-		shell_quote(out, *word);
-	}
-	fclose(out);
-	return text;
-}
-
 static json_object *list_notes(const struct plan *plan)
 {
 	json_object *notes = json_object_new_array();
@@ -153,6 +109,13 @@ static json_object *list_notes(const struct plan *plan)
 	for (int n = 0; n < plan->list.count; n++) {
 		flags |= plan->list.events[n].spec->flags;
 		group_modes |= *plan->list.events[n].group_modes;
+	}
+	for (int n = 0; n < plan->missing.count; n++) {
+		const struct event *event = &plan->missing.events[n];
+		char *note = format("Left out %s: %s.", event->text, event->missing);
+
+		put_printable(notes, NULL, note);
+		free(note);
 	}
 	if (plan->split.broke_braces)
 		put_text(notes, NULL, "A group in braces does not fit, and was taken apart.");
@@ -205,6 +168,25 @@ static void put_conflict(json_object *report, const struct plan *plan)
 	free(reason);
 }
 
+static void put_unplanned(json_object *report, const struct plan *plan)
+{
+	json_object *passed = put(report, "passed", json_object_new_array());
+	json_object *left_out = put(report, "left_out", json_object_new_array());
+
+	for (int n = 0; n < plan->passed.count; n++) {
+		json_object *object = put(passed, NULL, json_object_new_object());
+
+		put_printable(object, "event", plan->passed.events[n].text);
+		put_text(object, "perf", plan->passed.events[n].perf);
+	}
+	for (int n = 0; n < plan->missing.count; n++) {
+		json_object *object = put(left_out, NULL, json_object_new_object());
+
+		put_printable(object, "event", plan->missing.events[n].text);
+		put_text(object, "reason", plan->missing.events[n].missing);
+	}
+}
+
 static void report_json(const struct plan *plan, const char *command)
 {
 	json_object *report = json_object_new_object(), *groups;
@@ -220,6 +202,7 @@ static void report_json(const struct plan *plan, const char *command)
 		put(groups, NULL, json_object_new_array());
 	for (int n = 0; n < plan->list.count; n++)
 		put_event(json_object_array_get_idx(groups, plan->split.group[n]), plan, n);
+	put_unplanned(report, plan);
 	put_bool(report, "fewest", plan->split.count == plan->split.at_least);
 	put(report, "notes", list_notes(plan));
 	put_text(report, "command", command);
@@ -293,12 +276,18 @@ static void report_text(const struct plan *plan, const char *command)
 		puts(core_summary(&plan->machine.core[core]));
 	if (plan->conflict.count)
 		print_conflict(plan);
-	else
+	else if (plan->list.count)
 		printf("\nThe events fit together:\n");
 	for (int group = 0; group < plan->split.count; group++) {
 		if (plan->split.count > 1)
 			printf("Group %d:\n", group + 1);
 		print_places(plan, group);
+	}
+	if (plan->passed.count)
+		printf("\nThese take no core counter, and are passed on to perf:\n");
+	for (int n = 0; n < plan->passed.count; n++) {
+		print_event(&plan->passed.events[n], 0);
+		putchar('\n');
 	}
 	putchar('\n');
 	print_names(list_notes(plan));

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fnmatch.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +50,7 @@ static const struct {
 	{ "*", "ix86arch" },
 };
 
-/* A hybrid CPU has two tables; that of its Atom type is not libpfm4's default. */
+/* On a real hybrid CPU, libpfm4 offers a table for each type. The Atom's has "_grt" in its name. */
 static bool is_table_of(const pfm_pmu_info_t *table, const struct machine *machine)
 {
 	const char *kind = core_kind(machine->core);
@@ -61,7 +60,7 @@ static bool is_table_of(const pfm_pmu_info_t *table, const struct machine *machi
 	return machine->model || !kind || !strcmp(kind, "atom") == !!strstr(table->name, "_grt");
 }
 
-/* NULL if libpfm4 does not know the CPU. */
+/* Returns libpfm4's table of events for the CPU, or NULL if it does not know the CPU. */
 static const pfm_pmu_info_t *find_table(const struct machine *machine)
 {
 	static pfm_pmu_info_t found;
@@ -70,13 +69,13 @@ static const pfm_pmu_info_t *find_table(const struct machine *machine)
 	if (found.name)
 		return &found;
 	if (machine->model) {
-		while (fnmatch(tables[i].models, machine->model, FNM_EXTMATCH | FNM_CASEFOLD))
+		while (!matches(tables[i].models, machine->model))
 			i++;
 		setenv("LIBPFM_FORCE_PMU", tables[i].table, 1);
 	}
 	if (pfm_initialize() != PFM_SUCCESS)
 		return NULL;
-	/* The largest, as Intel's few architectural events are a table too. */
+	/* Take the largest table that applies, since Intel's architectural events are one too. */
 	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
 		pfm_pmu_info_t table = { .size = sizeof(table) };
 
@@ -131,28 +130,40 @@ const char *vendor_encode(const struct machine *machine, const char *name, struc
 	return NULL;
 }
 
+bool vendor_has_event(const struct machine *machine, const char *name)
+{
+	const pfm_pmu_info_t *table = find_table(machine);
+	char *full = format("%s::%s", table ? table->name : "", name);
+	bool found = table && pfm_find_event(full) >= 0;
+
+	free(full);
+	return found;
+}
+
 static void put_name(json_object *names, const char *event, const char *umask)
 {
 	char *name = format("%s%s%s", event, *umask ? "." : "", umask);
 
 	make_lower(name);
-	put_text(names, NULL, name);
+	put(names, name, NULL);
 	free(name);
 }
 
 /* An event with unit masks may not be complete without one, so it is named only with them. */
 static void put_event(json_object *names, const pfm_event_info_t *event)
 {
-	size_t before = json_object_array_length(names);
+	bool has_umask = false;
 
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t attr = { .size = sizeof(attr) };
 
-		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &attr) == PFM_SUCCESS &&
-		    attr.type == PFM_ATTR_UMASK)
-			put_name(names, event->name, attr.name);
+		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &attr) != PFM_SUCCESS ||
+		    attr.type != PFM_ATTR_UMASK)
+			continue;
+		put_name(names, event->name, attr.name);
+		has_umask = true;
 	}
-	if (json_object_array_length(names) == before)
+	if (!has_umask)
 		put_name(names, event->name, "");
 }
 

@@ -8,15 +8,18 @@
 
 /**
  * vendor_encode() - look up a name, in perf's form "event.umask" or libpfm4's "EVENT:UMASK:c=1"
- * @machine: whose first core's names to use
+ * @machine: the names are those of its first type of core
  * @name: the name
- * @raw: gets the encoding, and any modes that @name chooses
+ * @raw: gets the encoding, and the privilege levels that @name asks for
  *
  * Return: NULL, or what is wrong with @name.
  */
 const char *vendor_encode(const struct machine *machine, const char *name, struct lpmu_raw *raw);
 
-/** vendor_names() - append the names of @machine to the array @names, in perf's form */
+/** vendor_has_event() - whether libpfm4 knows the event @name, even if it needs a unit mask */
+bool vendor_has_event(const struct machine *machine, const char *name);
+
+/** vendor_names() - add the names for @machine, in perf's form, as keys to the object @names */
 void vendor_names(const struct machine *machine, json_object *names);
 
 #endif

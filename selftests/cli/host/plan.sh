@@ -73,6 +73,114 @@ takes_vendor_names() {
 	json '.groups[0][0].config' 0xf9c4
 }
 
+# encoded MODEL EVENT CONFIG
+encoded() {
+	exits 0 plan "$1" "$2"
+	json '.groups[0][0].config' "$3"
+}
+
+# asks MODEL EVENTS OPTIONS: the command asks perf for EVENTS with these OPTIONS.
+asks() {
+	exits 0 plan "$1" "$2" -- true
+	json .command "perf stat $3 -- true"
+}
+
+# names.py checks every name; these are the ways to write one.
+takes_perfs_vendor_names() {
+	exits 0 plan zen4 '{ex_ret_brn,EX_RET_BRN_MISP}'
+	json '[.groups[0][].config]' '["0xc2","0xc3"]'
+	spelled zen4 cpu/ls_not_halted_cyc,name=c/ lazypmu/event=0x76,name=c/
+	spelled hygon ex_ret_brn:u lazypmu/event=0xc2,name=ex_ret_brn/u
+	encoded icelake mem_load_misc_retired.uc 0x4d4
+	encoded icelake mem_load_misc_retired.uc:c=2 0x20004d4
+	encoded icelake cpu/mem_load_misc_retired.uc,inv/ 0x8004d4
+	encoded arrowlake-lowpower cpu_lowpower/br_inst_retired.near_call/ 0xf9c4
+	exits 0 lazypmu plan --cpu zen4 --list-events
+	expect '^ex_ret_brn$' out
+	sort out | uniq -d >twice
+	reject . twice
+}
+
+takes_slots() {
+	local name
+
+	for name in cpu/slots/ slots topdown.slots; do
+		exits 0 plan icelake $name
+		json '.groups[0][0].places[0].counter' FIXED_CTR3
+	done
+	encoded v6 slots 0x400
+	complains 2 'fixed counter that this CPU lacks' plan skylake slots
+	complains 2 'has no such event' plan zen4 slots
+}
+
+takes_terms_after_any_name() {
+	local quoted
+
+	spelled skylake cycles/name=a/ lazypmu/hw-cycles,name=a/
+	spelled skylake instructions/period=1000/u lazypmu/hw-instructions/u
+	spelled skylake cpu/cycles,percore=1/ lazypmu/hw-cycles,percore=1/
+	spelled skylake cycles/call-graph=no,no-inherit,time=0/k lazypmu/hw-cycles,no-inherit/k
+	spelled skylake r1c4//u lazypmu/event=0xc4,umask=0x1/u
+	spelled zen4 ex_ret_brn/cmask=2,name=x/ lazypmu/event=0xc2,cmask=0x2,name=x/
+	spelled skylake cs/name=a,period=1/k context-switches/name=a/k
+	spelled skylake cycles:b lazypmu/hw-cycles/b
+	for quoted in "'a=b,c'" "\\'a=b,c\\'" "'\\''a=b,c'\\''"; do
+		spelled skylake "cpu/event=0x3c,name=$quoted/" "lazypmu/event=0x3c,name='a=b,c'/"
+	done
+	eval "set -- $(jq -r .command out)"
+	[ "$4" = "{lazypmu/event=0x3c,name='a=b,c'/}" ]
+	spelled skylake "cpu/event='0x3c',name='a'/" lazypmu/event=0x3c,name=a/
+}
+
+takes_other_generic_names() {
+	local name
+
+	for name in perf::CACHE-MISSES PERF_COUNT_HW_CACHE_MISSES perf::perf_count_hw_cache_misses; do
+		spelled zen4 $name lazypmu/hw-cache-misses/
+	done
+	for name in PERF_COUNT_HW_CACHE_L1D:READ:MISS perf::PERF_COUNT_HW_CACHE_L1D:MISS \
+		perf::L1-DCACHE-LOAD-MISSES l1d-load-miss L1-dcache-misses; do
+		spelled skylake $name:u lazypmu/hw-L1-dcache-load-misses/u
+	done
+	spelled skylake PERF_COUNT_HW_CACHE_LL:WRITE lazypmu/hw-LLC-stores/
+	spelled skylake perf::PERF_COUNT_SW_TASK_CLOCK task-clock
+	spelled skylake branch-misses lazypmu/hw-branch-misses/
+	encoded skylake L1D:REPLACEMENT 0x151
+}
+
+passes_other_events_through() {
+	local cycles="-e '{lazypmu/hw-cycles/}'" event
+
+	for event in duration_time msr/tsc/ power/energy-pkg/ uncore_imc/event=0x4,umask=0x3/ \
+		unc_m_cas_count.rd llc_misses.mem_read ibs_op//p mem:0x1000/8:w dummy:u lazypmu_bm/x/; do
+		asks skylakex "$event,cycles" "$cycles -e $event"
+		json '[.passed[].event]' "[\"$event\"]"
+	done
+	asks zen4 l3_lookup_state.l3_miss '-e l3_lookup_state.l3_miss'
+	asks skylake MSR/TSC/,cycles "$cycles -e msr/tsc/"
+	asks skylake '{msr/tsc/,cycles,msr/smi/}:u' \
+		"-e '{lazypmu/hw-cycles/u}' -e '{msr/tsc/u,msr/smi/u}'"
+	asks skylake sched:sched_switch,cycles "-e '{sched:sched_switch,lazypmu/hw-cycles/}'"
+	asks skylake 'syscalls:sys_enter_*:k' "-e '{syscalls:sys_enter_*:k}'"
+	# shellcheck disable=SC2016 # it must stay as it is
+	asks skylake 'msr/$(false);`id`/' "-e 'msr/\$(false);\`id\`/'"
+	exits 0 lazypmu plan --cpu skylake duration_time,cycles
+	expect '^  duration_time$' out
+}
+
+leaves_out_what_the_cpu_lacks() {
+	exits 0 lazypmu plan --cpu skylake cycles,stalled-cycles-frontend -- true
+	expect '^Left out stalled-cycles-frontend: skylake has no such event\.$' out
+	[ "$(tail -n 1 out)" = "perf stat -e '{lazypmu/hw-cycles/}' -- true" ]
+	asks icelake '{slots,topdown-retiring}' "-e '{lazypmu/umask=0x4,name=slots/}'"
+	json '[.left_out[].event]' '["topdown-retiring"]'
+	exits 0 plan alderlake-core cpu_core/cycles/,cpu_atom/cycles/
+	json '.left_out[] | [.event, .reason]' '["cpu_atom/cycles/","the plan is for the core type"]'
+	# The braces still hold when the first event within them is gone.
+	exits 1 plan skylake '{idle-cycles-backend,r1c4,r2c4,r8c4},{msr/tsc/,r10c4,r20c4,r40c4}'
+	json '[.groups[] | length]' '[3,3]'
+}
+
 knows_every_model() {
 	local model
 
@@ -180,7 +288,15 @@ refuses_bad_events() {
 	complains 2 'reserved bits' plan skylake r80000000000000c4
 	complains 2 "closing '/'" plan skylake cpu/event=1
 	complains 2 'term is empty' plan skylake cpu//
-	complains 2 "core's counters" plan skylake msr/tsc/
+	complains 2 "'cpuu/event=1/': unknown on skylake" plan skylake cpuu/event=1/
+	complains 2 "did you mean 'cycles'" plan skylake cyclse/name=a/
+	complains 2 "goes without 'cpu/'" plan skylake cpu/cs/
+	complains 2 "has no term 'cmask'" plan skylake cs/cmask=1/
+	complains 2 'printable ASCII' plan skylake $'msr/\e[2J/'
+	complains 2 'printable ASCII' plan skylake $'cycles/metric-id=\xe9/'
+	complains 2 'unknown on skylake' plan skylake br_inst_retired:nearcall
+	complains 2 'unknown on skylake' plan skylake RETIRED_SSE_AVX_FLOPS:ANY
+	complains 2 'unknown on zen4' plan zen4 mem_load_retired:l1_hit
 	complains 2 'has no such event' plan k8 ref-cycles
 	complains 2 'never closed' plan skylake '{cycles'
 	complains 2 'closes no group' plan skylake 'cycles}'
@@ -199,8 +315,10 @@ reads_lists_as_editors_save_them() {
 	{ printf '\xef\xbb\xbf'; tail -n +3 plain; } >bom
 	tr '[:lower:]' '[:upper:]' <plain >upper
 	iconv -t UTF-16 crlf >utf16
+	{ printf '\xfe\xff'; iconv -t UTF-16BE plain; } >big_endian
+	{ printf '# caf\xe9\n'; cat plain; printf '\x1a'; } >dos
 	sed 's/^c.*[u/]$/"&";;/; s/ /\xc2\xa0/g' plain >spreadsheet
-	for file in plain crlf cr bom upper utf16 spreadsheet; do
+	for file in plain crlf cr bom upper utf16 big_endian dos spreadsheet; do
 		exits 0 plan skylake -f $file
 		json '[.groups[0][].perf] | join(" ")' "lazypmu/hw-cycles/u lazypmu/hw-branches/ $(
 			)lazypmu/event=0xc4,umask=0x1/ lazypmu/event=0xc4,umask=0x2/"
@@ -218,6 +336,8 @@ refuses_bad_lists() {
 	complains 2 'Is a directory' plan skylake -f .
 	printf 'cycles\0branches' >list
 	complains 2 'NUL' plan skylake -f list
+	printf '\xff\xfec\0s' >list
+	complains 2 'cannot read list as UTF-16' plan skylake -f list
 	complains 2 'larger than 1 MiB' plan skylake -f /dev/zero
 	printf 'branches\n%.0s' {1..1000} >list
 	exits 1 plan skylake -f list
@@ -227,6 +347,8 @@ refuses_bad_lists() {
 }
 
 run_tests places_events finds_the_smallest_conflict keeps_braces_that_fit takes_perf_syntax \
-	takes_vendor_names knows_every_model follows_a_task_on_both_core_types quotes_the_workload \
+	takes_vendor_names takes_perfs_vendor_names takes_slots takes_terms_after_any_name \
+	takes_other_generic_names passes_other_events_through leaves_out_what_the_cpu_lacks \
+	knows_every_model follows_a_task_on_both_core_types quotes_the_workload \
 	keeps_any_bytes_of_the_workload json_is_always_utf8 asks_for_dashes_before_a_command \
 	suggests_names refuses_bad_events reads_lists_as_editors_save_them refuses_bad_lists
