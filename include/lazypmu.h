@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -24,11 +25,15 @@
 #include <unistd.h>
 
 #define LAZYPMU_DEVICES		"/sys/bus/event_source/devices"
+#define LAZYPMU_TRACEPOINTS	"/sys/kernel/tracing/events"
 #define LAZYPMU_NAME_MAX	256
 #define LAZYPMU_PAGE_SIZE	4096
 #define LAZYPMU_SNAPSHOT_TRIES	8
 
-/* Lives in a page that fork() wipes, because a child does not get the event's mapping. */
+/*
+ * An event's mapped page, and the one thread that may read it. A forked child does not inherit
+ * that page, so this structure is kept in memory that fork() fills with zeroes.
+ */
 struct __lazypmu_mapping {
 	struct perf_event_mmap_page *page;
 	pthread_t thread;
@@ -56,6 +61,7 @@ struct lazypmu_value {
 	uint64_t running;
 };
 
+/* An event that perf knows on every CPU. @name and @alias may be empty. */
 struct __lazypmu_generic {
 	const char *name;
 	const char *alias;
@@ -63,46 +69,96 @@ struct __lazypmu_generic {
 	uint32_t config;
 };
 
-static inline const struct __lazypmu_generic *__lazypmu_find_generic(const char *name)
+/*
+ * Each of @rows, which end with NULL, lists spellings with a '|' between them. If *@text starts
+ * with one as a whole word, this skips it and returns the row's index. Otherwise it returns -1.
+ */
+static inline int __lazypmu_take_word(const char **text, const char *const *rows)
+{
+	for (int row = 0; rows[row]; row++) {
+		for (const char *word = rows[row]; *word; word += *word == '|') {
+			size_t length = strcspn(word, "|");
+
+			if (!strncasecmp(*text, word, length) && strchr("-", (*text)[length])) {
+				*text += length;
+				*text += **text && (*text)[1];
+				return row;
+			}
+			word += length;
+		}
+	}
+	return -1;
+}
+
+/* Takes "CACHE[-OPERATION][-RESULT]", as in "LLC-load-misses". The rows are in perf's order. */
+static inline bool __lazypmu_find_cache(const char *name, struct __lazypmu_generic *found)
+{
+	static const char *const caches[] = {
+		"L1-dcache|l1-d|l1d|L1-data", "L1-icache|l1-i|l1i|L1-instruction", "LLC|L2",
+		"dTLB|d-tlb|Data-TLB", "iTLB|i-tlb|Instruction-TLB", "branch|bpu|btb|bpc", "node", NULL
+	};
+	static const char *const operations[] = {
+		"loads|load|read", "stores|store|write", "prefetches|prefetch", NULL
+	};
+	static const char *const results[] = { "refs|reference|ops|access", "misses|miss", NULL };
+	int cache = __lazypmu_take_word(&name, caches);
+	int operation = __lazypmu_take_word(&name, operations);
+	int result = __lazypmu_take_word(&name, results);
+
+	found->name = "";
+	found->alias = "";
+	found->type = PERF_TYPE_HW_CACHE;
+	found->config = (uint32_t)(cache | (operation < 0 ? 0 : operation) << 8 |
+				   (result < 0 ? 0 : result) << 16);
+	return cache >= 0 && !*name;
+}
+
+static inline bool __lazypmu_find_generic(const char *name, struct __lazypmu_generic *found)
 {
 	static const struct __lazypmu_generic table[] = {
 		{ "cycles", "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
 		{ "instructions", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
 		{ "ref-cycles", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES },
+		{ "bus-cycles", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES },
 		{ "branches", "branch-instructions", PERF_TYPE_HARDWARE,
 		  PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
 		{ "branch-misses", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
 		{ "cache-references", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
 		{ "cache-misses", "", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
+		{ "stalled-cycles-frontend", "idle-cycles-frontend", PERF_TYPE_HARDWARE,
+		  PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
+		{ "stalled-cycles-backend", "idle-cycles-backend", PERF_TYPE_HARDWARE,
+		  PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
+		{ "cpu-clock", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
 		{ "task-clock", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
 		{ "page-faults", "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
+		{ "minor-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
+		{ "major-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
 		{ "context-switches", "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
 		{ "cpu-migrations", "migrations", PERF_TYPE_SOFTWARE,
 		  PERF_COUNT_SW_CPU_MIGRATIONS },
+		{ "alignment-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_ALIGNMENT_FAULTS },
+		{ "emulation-faults", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS },
+		{ "dummy", "", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY },
+		/* By number, as the headers of kernels before 5.13 have no name for it. */
+		{ "cgroup-switches", "", PERF_TYPE_SOFTWARE, 11 },
 	};
-	const struct __lazypmu_generic *row;
 
-	for (row = table; *name && row < (&table)[1]; row++)
-		if (!strcmp(name, row->name) || !strcmp(name, row->alias))
-			return row;
-	return NULL;
+	for (const struct __lazypmu_generic *row = table; *name && row < (&table)[1]; row++) {
+		if (!strcasecmp(name, row->name) || !strcasecmp(name, row->alias)) {
+			*found = *row;
+			return true;
+		}
+	}
+	return __lazypmu_find_cache(name, found);
 }
 
-/* Reads the first line of a PMU's file into @line, which holds LAZYPMU_NAME_MAX bytes. */
-static inline bool __lazypmu_sysfs(const char *pmu, const char *dir, const char *file, char *line)
+/* Reads the first line of @path into @line, which holds LAZYPMU_NAME_MAX bytes. */
+static inline bool __lazypmu_first_line(const char *path, char *line)
 {
-	char path[3 * LAZYPMU_NAME_MAX];
+	FILE *f = fopen(path, "re");
 	bool found;
-	FILE *f;
 
-	snprintf(path, sizeof(path), LAZYPMU_DEVICES "/%s/%s%s", pmu, dir, file);
-	f = fopen(path, "re");
-	if (!f) {
-		/* As in perf, "LLC-loads" finds the file "llc-loads". */
-		for (char *c = strrchr(path, '/'); *c; c++)
-			*c = *c >= 'A' && *c <= 'Z' ? (char)(*c - 'A' + 'a') : *c;
-		f = fopen(path, "re");
-	}
 	if (!f)
 		return false;
 	found = fgets(line, LAZYPMU_NAME_MAX, f);
@@ -110,6 +166,32 @@ static inline bool __lazypmu_sysfs(const char *pmu, const char *dir, const char 
 	if (found)
 		line[strcspn(line, "\n")] = '\0';
 	return found;
+}
+
+/* The same for a file in the sysfs directory of @pmu. */
+static inline bool __lazypmu_sysfs(const char *pmu, const char *dir, const char *file, char *line)
+{
+	char path[3 * LAZYPMU_NAME_MAX];
+
+	snprintf(path, sizeof(path), LAZYPMU_DEVICES "/%s/%s%s", pmu, dir, file);
+	if (__lazypmu_first_line(path, line))
+		return true;
+	/* As in perf, "LLC-loads" finds the file "llc-loads". */
+	for (char *c = strrchr(path, '/'); *c; c++)
+		*c = *c >= 'A' && *c <= 'Z' ? (char)(*c - 'A' + 'a') : *c;
+	return __lazypmu_first_line(path, line);
+}
+
+/* Like strsep() with one separator, but it passes over text in single quotes. */
+static inline char *__lazypmu_split(char **rest, char separator)
+{
+	char *start = *rest, *c = start;
+
+	for (bool quoted = false; *c && (quoted || *c != separator); c++)
+		quoted = quoted != (*c == '\'');
+	*rest = *c ? c + 1 : NULL;
+	*c = '\0';
+	return start;
 }
 
 /* Spreads @value over the bits that @format names, as in "config:0-7,32-35". */
@@ -138,14 +220,30 @@ static inline int __lazypmu_set_field(struct perf_event_attr *attr, char *format
 	return value ? -ERANGE : 0;
 }
 
+/* Whether @term is one of perf's that label or sample an event, and so leave its count alone. */
+static inline bool __lazypmu_is_ignored(const char *term)
+{
+	return !strncmp(term, "name=", 5) || !strncmp(term, "metric-id=", 10) ||
+	       !strncmp(term, "period=", 7) || !strncmp(term, "freq=", 5) ||
+	       !strncmp(term, "percore=", 8) || !strcmp(term, "percore");
+}
+
 /* Applies "field=value"; a field with no value is set to 1. */
 static inline int __lazypmu_set_term(struct perf_event_attr *attr, const char *pmu, char *term)
 {
 	char format[LAZYPMU_NAME_MAX], *text = strchr(term, '='), *end;
+	bool ignored = __lazypmu_is_ignored(term);
 	uint64_t value = 1;
+	int err;
 
-	if (text) {
+	if (text)
 		*text++ = '\0';
+	if (!__lazypmu_sysfs(pmu, "format/", term, format)) {
+		if (ignored)
+			return text && !*text ? -EINVAL : 0;
+		snprintf(format, sizeof(format), "%.16s:0-63", term);
+	}
+	if (text) {
 		errno = 0;
 		value = strtoull(text, &end, 0);
 		if (errno)
@@ -153,39 +251,34 @@ static inline int __lazypmu_set_term(struct perf_event_attr *attr, const char *p
 		if (*text < '0' || *text > '9' || *end)
 			return -EINVAL;
 	}
-	if (!__lazypmu_sysfs(pmu, "format/", term, format))
-		snprintf(format, sizeof(format), "%.16s:0-63", term);
-	return __lazypmu_set_field(attr, format, value);
+	err = __lazypmu_set_field(attr, format, value);
+	/* A generic event's config is only a number in a list, and has no fields to set. */
+	if (!err && (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) &&
+	    !strncmp(format, "config:", 7) && strcmp(term, "config"))
+		return -EINVAL;
+	return err;
+}
+
+/* Applies a raw code, such as "r1c4" or "r0x1c4". Returns -ENOENT if @name is not one. */
+static inline int __lazypmu_set_raw(struct perf_event_attr *attr, const char *name)
+{
+	const char *digits = name + (strncasecmp(name, "r0x", 3) ? 1 : 3);
+
+	if (*name != 'r' || !*digits || digits[strspn(digits, "0123456789abcdefABCDEF")])
+		return -ENOENT;
+	errno = 0;
+	attr->config = strtoull(digits, NULL, 16);
+	return errno ? -ERANGE : 0;
 }
 
 static inline void __lazypmu_set_generic(struct perf_event_attr *attr,
 					 const struct __lazypmu_generic *generic)
 {
 	/* The upper half of a generic event's config names its PMU; 0 is the built-in one. */
-	bool named = generic->type == PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_RAW;
+	bool named = generic->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_RAW;
 
 	attr->config = generic->config | (named ? (uint64_t)attr->type << 32 : 0);
 	attr->type = generic->type;
-}
-
-/* Applies one item between the slashes: an event's name, or a term. */
-static inline int __lazypmu_set_item(struct perf_event_attr *attr, const char *pmu, char *item)
-{
-	const struct __lazypmu_generic *generic = __lazypmu_find_generic(item);
-	char terms[LAZYPMU_NAME_MAX], *rest = terms;
-	int err = 0;
-
-	if (__lazypmu_sysfs(pmu, "events/hw-", generic ? generic->name : item, terms) ||
-	    __lazypmu_sysfs(pmu, "events/", item, terms) ||
-	    (generic && __lazypmu_sysfs(pmu, "events/", generic->alias, terms))) {
-		while (rest && !err)
-			err = __lazypmu_set_term(attr, pmu, strsep(&rest, ","));
-		return err;
-	}
-	if (!generic || generic->type != PERF_TYPE_HARDWARE)
-		return __lazypmu_set_term(attr, pmu, item);
-	__lazypmu_set_generic(attr, generic);
-	return 0;
 }
 
 static inline int __lazypmu_set_type(struct perf_event_attr *attr, const char *pmu)
@@ -198,19 +291,124 @@ static inline int __lazypmu_set_type(struct perf_event_attr *attr, const char *p
 	return 0;
 }
 
+/* Applies one item between the slashes: an event's name, a raw code or a term. */
+static inline int __lazypmu_set_item(struct perf_event_attr *attr, const char *pmu, char *item)
+{
+	char terms[LAZYPMU_NAME_MAX], *rest = terms;
+	struct __lazypmu_generic generic;
+	bool known = __lazypmu_find_generic(item, &generic);
+	int err = 0;
+
+	if (__lazypmu_sysfs(pmu, "events/hw-", known && *generic.name ? generic.name : item, terms) ||
+	    __lazypmu_sysfs(pmu, "events/", item, terms) ||
+	    (known && __lazypmu_sysfs(pmu, "events/", generic.alias, terms))) {
+		while (rest && !err)
+			err = __lazypmu_set_term(attr, pmu, strsep(&rest, ","));
+		return err;
+	}
+	if (known && generic.type != PERF_TYPE_SOFTWARE) {
+		/* An earlier item may have replaced the PMU's type with a generic one. */
+		err = __lazypmu_set_type(attr, pmu);
+		__lazypmu_set_generic(attr, &generic);
+		return err;
+	}
+	err = __lazypmu_set_term(attr, pmu, item);
+	return err == -ENOENT ? __lazypmu_set_raw(attr, item) : err;
+}
+
+/* The PMU of an event that names none. */
+static inline const char *__lazypmu_default_pmu(void)
+{
+	return access(LAZYPMU_DEVICES "/lazypmu", F_OK) ? "cpu" : "lazypmu";
+}
+
+/* Applies an event that names no PMU: a generic event or a raw code. */
+static inline int __lazypmu_set_plain(struct perf_event_attr *attr, const char *name)
+{
+	struct __lazypmu_generic generic;
+
+	if (__lazypmu_set_type(attr, __lazypmu_default_pmu()))
+		attr->type = PERF_TYPE_RAW;
+	if (!__lazypmu_find_generic(strncmp(name, "hw-", 3) ? name : name + 3, &generic))
+		return __lazypmu_set_raw(attr, name);
+	__lazypmu_set_generic(attr, &generic);
+	return 0;
+}
+
+/* Applies "PMU/ITEMS/" or, if there is no such PMU, "EVENT/ITEMS/". @head is the first word. */
+static inline int __lazypmu_set_items(struct perf_event_attr *attr, char *head, char *items)
+{
+	const char *pmu = head;
+	int err = 0;
+
+	if (__lazypmu_set_type(attr, pmu)) {
+		pmu = __lazypmu_default_pmu();
+		err = __lazypmu_set_plain(attr, head);
+		if (err)
+			return err == -ENOENT ? -ENODEV : err;
+	} else if (!*items) {
+		return -EINVAL;
+	}
+	for (items = *items ? items : NULL; items && !err;) {
+		char *item = __lazypmu_split(&items, ',');
+
+		err = pmu == head ? __lazypmu_set_item(attr, pmu, item) :
+				    __lazypmu_set_term(attr, pmu, item);
+	}
+	return err;
+}
+
+static inline int __lazypmu_set_tracepoint(struct perf_event_attr *attr, const char *system,
+					   const char *name)
+{
+	char path[3 * LAZYPMU_NAME_MAX], id[LAZYPMU_NAME_MAX];
+
+	snprintf(path, sizeof(path), LAZYPMU_TRACEPOINTS "/%s/%s/id", system, name);
+	if (!__lazypmu_first_line(path, id))
+		return errno == EACCES ? -EACCES : -ENOENT;
+	attr->type = PERF_TYPE_TRACEPOINT;
+	attr->config = strtoull(id, NULL, 10);
+	return 0;
+}
+
+/* Whether @text holds only perf's modifiers. P, S and W mean nothing to one counting event. */
+static inline bool __lazypmu_are_modes(const char *text)
+{
+	return !text[strspn(text, "ukhGHIDepPSW")];
+}
+
+static inline int __lazypmu_set_modes(struct perf_event_attr *attr, const char *modes)
+{
+	if (!__lazypmu_are_modes(modes))
+		return -EINVAL;
+	attr->exclude_user = strpbrk(modes, "kh") && !strchr(modes, 'u');
+	attr->exclude_kernel = strpbrk(modes, "uh") && !strchr(modes, 'k');
+	attr->exclude_host = strchr(modes, 'G') && !strchr(modes, 'H');
+	attr->exclude_guest = strchr(modes, 'H') && !strchr(modes, 'G');
+	attr->exclude_idle = !!strchr(modes, 'I');
+	attr->pinned = !!strchr(modes, 'D');
+	attr->exclusive = !!strchr(modes, 'e');
+	for (; *modes; modes++)
+		if (*modes == 'p' && !++attr->precise_ip)
+			return -EINVAL;
+	return 0;
+}
+
 /**
- * lazypmu_parse() - turn an event's name into its attributes
- * @name: "PMU/ITEM[,ITEM...]/[uk]", where an item is an event or "field=value"; or
- *        "EVENT[:uk]" for a generic event, on lazypmu if that is loaded
+ * lazypmu_parse() - turn one event, as perf or "lazypmu plan" spells it, into its attributes
+ * @name: "PMU/ITEM[,ITEM...]/[MODIFIERS]", where an item is an event, a raw code or
+ *        "field=value"; "EVENT[:MODIFIERS]" or "EVENT/TERMS/[MODIFIERS]" for a generic event or
+ *        a raw code, on lazypmu if that is loaded; or "SYSTEM:TRACEPOINT[:MODIFIERS]"
  * @attr: cleared, then filled in
  *
  * Return: 0; -ENODEV for an unknown PMU; -ENOENT for an unknown event or field; -ERANGE for
- * a value too large for its field; -EINVAL for bad syntax; -ENAMETOOLONG.
+ * a value too large for its field; -EINVAL for bad syntax; -EACCES if the caller may not look
+ * tracepoints up; -ENAMETOOLONG.
  */
 static inline int lazypmu_parse(const char *name, struct perf_event_attr *attr)
 {
-	char copy[LAZYPMU_NAME_MAX], *modes = copy;
-	int err = 0;
+	char copy[LAZYPMU_NAME_MAX], *rest = copy, *head;
+	int err;
 
 	memset(attr, 0, sizeof(*attr));
 	attr->size = sizeof(*attr);
@@ -218,31 +416,21 @@ static inline int lazypmu_parse(const char *name, struct perf_event_attr *attr)
 		return -ENAMETOOLONG;
 
 	if (strchr(copy, '/')) {
-		const char *pmu = strsep(&modes, "/");
-		char *items = strsep(&modes, "/");
+		char *items;
 
-		if (!modes || !*items)
+		head = strsep(&rest, "/");
+		items = __lazypmu_split(&rest, '/');
+		if (!rest)
 			return -EINVAL;
-		err = __lazypmu_set_type(attr, pmu);
-		while (items && !err)
-			err = __lazypmu_set_item(attr, pmu, strsep(&items, ","));
+		rest += *rest == ':';
+		err = __lazypmu_set_items(attr, head, items);
 	} else {
-		const struct __lazypmu_generic *generic;
-
-		generic = __lazypmu_find_generic(strsep(&modes, ":"));
-		if (!generic)
-			return -ENOENT;
-		if (__lazypmu_set_type(attr, "lazypmu"))
-			attr->type = PERF_TYPE_RAW;
-		__lazypmu_set_generic(attr, generic);
+		head = strsep(&rest, ":");
+		err = __lazypmu_set_plain(attr, head);
+		if (err == -ENOENT && rest && !__lazypmu_are_modes(rest))
+			err = __lazypmu_set_tracepoint(attr, head, strsep(&rest, ":"));
 	}
-	if (err || !modes || !*modes)
-		return err;
-	if (modes[strspn(modes, "uk")])
-		return -EINVAL;
-	attr->exclude_user = !strchr(modes, 'u');
-	attr->exclude_kernel = !strchr(modes, 'k');
-	return 0;
+	return err || !rest ? err : __lazypmu_set_modes(attr, rest);
 }
 
 static inline struct __lazypmu_mapping *__lazypmu_map(int fd)
@@ -331,6 +519,8 @@ static inline int lazypmu_open_group(struct lazypmu_counter *counters, const cha
  * @counter: receives the counter
  * @name: as for lazypmu_parse()
  *
+ * Other threads are not counted, not even those that this one starts later.
+ *
  * Return: as lazypmu_open_group().
  */
 static inline int lazypmu_open(struct lazypmu_counter *counter, const char *name)
@@ -348,7 +538,7 @@ static inline uint64_t lazypmu_rdpmc(uint32_t index)
 {
 	uint32_t low, high;
 
-	/* RDPMC alone may run ahead of the code that it is meant to measure. */
+	/* Without the fence, RDPMC may run before the code that it measures has finished. */
 	__asm__ __volatile__("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(index) : "memory");
 	return (uint64_t)high << 32 | low;
 }
@@ -410,7 +600,10 @@ static inline int lazypmu_read(const struct lazypmu_counter *counter, struct laz
 	const struct __lazypmu_mapping *mapping = counter->mapping;
 	ssize_t got;
 
-	/* Scaling needs current times: with no user-space clock, only read(2) has them. */
+	/*
+	 * An event that has taken turns needs current times to be scaled. If the page has no
+	 * clock, only read(2) can give them.
+	 */
 	if (mapping && mapping->page && pthread_equal(mapping->thread, pthread_self()) &&
 	    lazypmu_read_page(mapping->page, value) &&
 	    (mapping->page->cap_user_time || value->enabled == value->running))

@@ -15,7 +15,7 @@ status_shows_owners() {
 	await test -e spinning
 	hold -p $task -e lazypmu/hw-branches/uD
 	# shellcheck disable=SC2064 # the pids are known now
-	trap "kill $task; echo >release; wait" EXIT
+	trap "kill $task; release_all; wait" EXIT
 	# The task is on its counter only while nothing else runs there.
 	await sh -c 'taskset 1 lazypmu status --json -C 1 >out && grep -q \"id\" out'
 	json '[.owned, .mode, .cpus[0].cpu, .cpus[0].writes > 0]' '[true,"shared",1,true]'
@@ -66,6 +66,18 @@ perf_line_of_every_generic_name() {
 	counts "$(wc -l <list)" -C 0 -f list -- sleep 3
 }
 
+header_takes_what_plan_prints() {
+	local names
+
+	lazypmu plan --json br_inst_retired.near_call:u L1-dcache-load-misses:u cycles:uH \
+		major-faults sched:sched_switch >out
+	mapfile -t names < <(jq -r '.. | .perf? | strings' out)
+	between 5 5 ${#names[@]} "the number of events"
+	capture counts "$CLI/../pmu/example_c.bin" "${names[@]}" r1c4:u L1-dcache-load-misses:u
+	expect '^ *[1-9][0-9]+  lazypmu/event=0xc4,umask=0x2,name=' counts
+	expect '^ *[1-9][0-9]+  r1c4:u' counts
+}
+
 bench_measures_both_drivers() {
 	exits 0 lazypmu bench --json --rounds 1 budget/four tasks/10 call 'multiplex/*' unmonitored
 	json '[.emulated, (.rows | length), ([.rows[].skipped] | unique)]' '[true,13,[null]]'
@@ -96,6 +108,7 @@ case $LAZYPMU_SOLE,$LAZYPMU_PROFILE in
 0,hybrid*) run_tests perf_lines_of_a_hybrid ;;
 *)
 	run_tests status_shows_owners status_is_for_root perf_line_of_one_group perf_line_of_a_split \
-		perf_line_of_every_generic_name bench_measures_both_drivers bench_names_a_busy_driver
+		perf_line_of_every_generic_name header_takes_what_plan_prints \
+		bench_measures_both_drivers bench_names_a_busy_driver
 	;;
 esac

@@ -86,6 +86,81 @@ TEST(parses_names_terms_and_modes)
 	EXPECT_TRUE(!hw.amd || attr.config == 0x1000000c0);
 }
 
+static struct perf_event_attr parsed(const char *name)
+{
+	struct perf_event_attr attr;
+	int err = lazypmu_parse(name, &attr);
+
+	must(!err, "cannot parse %s: %s", name, strerror(-err));
+	return attr;
+}
+
+static bool same_event(const char *name, const char *other)
+{
+	struct perf_event_attr a = parsed(name), b = parsed(other);
+
+	return !memcmp(&a, &b, sizeof(a));
+}
+
+TEST(ignores_terms_that_leave_the_count_alone)
+{
+	EXPECT_TRUE(same_event(name_of("config=0x2c4,name=x"), name_of("config=0x2c4")));
+	EXPECT_TRUE(same_event(name_of("name='a=b,c/d',config=5"), name_of("config=5")));
+	EXPECT_TRUE(same_event(name_of("branches,period=1000,percore=1"), name_of("branches")));
+	EXPECT_TRUE(same_event("instructions/period=1000/u", "instructions:u"));
+	EXPECT_TRUE(same_event("task-clock/name=a/", "task-clock"));
+}
+
+TEST(parses_raw_codes)
+{
+	struct perf_event_attr attr = parsed("r1c4:u");
+
+	EXPECT_EQ(file_number(LAZYPMU_DEVICES "/lazypmu/type", PERF_TYPE_RAW), attr.type);
+	EXPECT_EQ(0x1c4, attr.config);
+	EXPECT_TRUE(attr.exclude_kernel && !attr.exclude_user);
+	EXPECT_TRUE(same_event("r0x1C4", "r1c4"));
+	EXPECT_TRUE(same_event(name_of("r1c4"), name_of("config=0x1c4")));
+}
+
+TEST(parses_cache_events_and_other_generic_names)
+{
+	uint64_t owner = parsed("cycles").config & ~PERF_HW_EVENT_MASK;
+	struct perf_event_attr attr = parsed("L1-dcache-load-misses:u");
+
+	EXPECT_EQ(PERF_TYPE_HW_CACHE, attr.type);
+	EXPECT_EQ(owner | 0x10000, attr.config);
+	EXPECT_EQ(owner | 0x00102, parsed("LLC-stores").config);
+	EXPECT_EQ(owner | 0x10203, parsed("dTLB-prefetch-misses").config);
+	EXPECT_TRUE(same_event("l1d-miss", "L1-dcache-load-misses"));
+	EXPECT_TRUE(same_event("hw-itlb-loads", "iTLB-loads"));
+	EXPECT_EQ(PERF_TYPE_HARDWARE, parsed("branch-misses").type);
+	EXPECT_EQ(owner | PERF_COUNT_HW_BUS_CYCLES, parsed("bus-cycles").config);
+	EXPECT_EQ(PERF_COUNT_SW_PAGE_FAULTS_MAJ, parsed("major-faults").config);
+}
+
+TEST(parses_perfs_modifiers)
+{
+	struct perf_event_attr attr = parsed("cycles:HIDepp");
+
+	EXPECT_TRUE(attr.exclude_guest && attr.exclude_idle && attr.pinned && attr.exclusive);
+	EXPECT_TRUE(!attr.exclude_host && !attr.exclude_user && !attr.exclude_kernel);
+	EXPECT_EQ(2, (int)attr.precise_ip);
+	EXPECT_TRUE(parsed("cycles:G").exclude_host);
+	EXPECT_TRUE(same_event("software/config=1/:u", "software/config=1/uS"));
+}
+
+TEST(counts_a_tracepoint)
+{
+	struct lazypmu_counter counter;
+
+	REQUIRE(!access(LAZYPMU_TRACEPOINTS "/syscalls", X_OK), "needs root and tracefs");
+	counter = open_named("syscalls:sys_enter_getppid");
+	for (int i = 0; i < 3; i++)
+		getppid();
+	EXPECT_EQ(3, value_of(&counter).count);
+	EXPECT_EQ(-ENOENT, lazypmu_open(&counter, "syscalls:no_such_call"));
+}
+
 TEST(names_what_is_wrong_with_a_name)
 {
 	char huge[2 * LAZYPMU_NAME_MAX] = "";
@@ -105,6 +180,14 @@ TEST(names_what_is_wrong_with_a_name)
 	EXPECT_EQ(-EINVAL, lazypmu_parse(name_of(""), &attr));
 	EXPECT_EQ(-EINVAL, lazypmu_parse("software/config=1", &attr));
 	EXPECT_EQ(-EINVAL, lazypmu_parse("cycles:z", &attr));
+	EXPECT_EQ(-EINVAL, lazypmu_parse("cycles:pppp", &attr));
+	EXPECT_EQ(-EINVAL, lazypmu_parse(name_of("branches,name="), &attr));
+	EXPECT_EQ(-EINVAL, lazypmu_parse(name_of("branches,name='open"), &attr));
+	EXPECT_EQ(-ERANGE, lazypmu_parse("r10000000000000000", &attr));
+	EXPECT_EQ(-ENOENT, lazypmu_parse("r1g4", &attr));
+	EXPECT_EQ(-ENOENT, lazypmu_parse("LLC-loads-", &attr));
+	EXPECT_EQ(-ENOENT, lazypmu_parse("load-misses", &attr));
+	EXPECT_EQ(-ENOENT, lazypmu_parse("no-such-event:u", &attr));
 }
 
 TEST(reads_with_no_system_call)
