@@ -2,6 +2,7 @@
 /* lazypmu status: presents the module's debugfs file, which is lines of key=value words. */
 #include <ctype.h>
 #include <errno.h>
+#include <linux/stringify.h>
 #include <locale.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -12,9 +13,33 @@
 #include "cli.h"
 #include "events.h"
 
+/* The status of the most CPUs that Linux supports, with every counter in use, is smaller. */
+#define MAX_FILE_MIB	64
+#define MAX_FILE_BYTES	(MAX_FILE_MIB << 20)
+/* Far more than any PMU has. It bounds the memory that one CPU's report takes. */
+#define MAX_CPU_COUNTERS	256
+
+#define JSON_STYLE \
+	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
+
 static const char *const masks[] = { "used_pmds", "used_pmcs", "dirty_pmds", NULL };
 static const char *const totals[] = {
 	"writes", "avoided", "reads", "scrubs", "moves", "interrupts", "throttles", NULL
+};
+
+/**
+ * struct status - the file, and what to show of it
+ * @path: its name
+ * @text: all of it
+ * @size: the length of @text
+ * @only_cpu: the CPU to show, or -1 for all
+ * @live: it is the running module's, not a saved copy
+ */
+struct status {
+	char *path, *text;
+	size_t size;
+	int only_cpu;
+	bool live;
 };
 
 /* A line of the file, with its words by key. */
@@ -49,7 +74,10 @@ static long long number(const struct line *line, const char *key)
 	return value;
 }
 
-/* A name in any script becomes readable. Backslashes stay escaped, to keep it unambiguous. */
+/*
+ * Undoes the module's \xNN escapes, so that a name that is not ASCII is readable. A backslash
+ * stays escaped, or it could be mistaken for the start of an escape.
+ */
 static void put_task_name(json_object *parent, const char *escaped)
 {
 	char *name = format("%s", escaped), *end = name;
@@ -98,6 +126,9 @@ static void add_counter(json_object *counters, const struct line *line, bool liv
 	json_object *counter = put(counters, NULL, json_object_new_object()), *pmcs;
 	char *list = printable(word(line, "pmcs"));
 
+	if (json_object_array_length(counters) > MAX_CPU_COUNTERS)
+		die(EXIT_USAGE, "%s:%d: not lazypmu's status: a CPU has more than %d counters",
+		    line->path, line->number, MAX_CPU_COUNTERS);
 	put_int(counter, "pmd", number(line, "pmd"));
 	put_printable(counter, "name", word(line, "name"));
 	put_printable(counter, "state", word(line, "state"));
@@ -111,10 +142,9 @@ static void add_counter(json_object *counters, const struct line *line, bool liv
 		put(counter, "event", NULL);
 }
 
-/* Returns the array for its counters. */
-static json_object *add_cpu(json_object *cpus, const struct line *line)
+static json_object *new_cpu(const struct line *line)
 {
-	json_object *cpu = put(cpus, NULL, json_object_new_object());
+	json_object *cpu = json_object_new_object();
 
 	put_int(cpu, "cpu", number(line, "cpu"));
 	put_printable(cpu, "pmu", word(line, "pmu"));
@@ -122,7 +152,8 @@ static json_object *add_cpu(json_object *cpus, const struct line *line)
 		put_hex(cpu, masks[i], number(line, masks[i]));
 	for (int i = 0; totals[i]; i++)
 		put_int(cpu, totals[i], number(line, totals[i]));
-	return put(cpu, "counters", json_object_new_array());
+	put(cpu, "counters", json_object_new_array());
+	return cpu;
 }
 
 static json_object *split_words(char *text)
@@ -137,29 +168,63 @@ static json_object *split_words(char *text)
 	return words;
 }
 
-static void read_cpus(json_object *cpus, const char *path, int only_cpu, bool live)
+static void read_file(struct status *status)
 {
-	struct line line = { path };
-	json_object *counters = NULL;
-	FILE *file = fopen(path, "re");
-	char text[BUFSIZ];
+	enum exit_status failure = status->live ? EXIT_CANNOT : EXIT_USAGE;
+	FILE *file = fopen(status->path, "re");
 
 	if (!file)
-		die(live ? EXIT_CANNOT : EXIT_USAGE, "cannot read %s: %m", path);
+		die(failure, "cannot read %s: %m", status->path);
+	/* Pipes and debugfs tell no size. Pages that the file does not fill are never touched. */
+	status->text = allocated(malloc(MAX_FILE_BYTES + 1));
+	status->size = fread(status->text, 1, MAX_FILE_BYTES + 1, file);
+	if (ferror(file))
+		die(failure, "cannot read %s: %m", status->path);
+	if (status->size > MAX_FILE_BYTES)
+		die(failure, "%s is larger than %d MiB, the limit for a status file", status->path,
+		    MAX_FILE_MIB);
+	fclose(file);
+}
+
+typedef void show_fn(json_object *cpu, bool first);
+
+static void finish_cpu(json_object *cpu, show_fn *show, bool first)
+{
+	if (cpu && show)
+		show(cpu, first);
+	json_object_put(cpu);
+}
+
+/*
+ * Parses the file and passes each chosen CPU to @show, or only checks it if that is NULL. One CPU
+ * is in memory at a time, as json-c needs many times the size of the text. Returns their number.
+ */
+static int walk_cpus(const struct status *status, show_fn *show)
+{
+	FILE *file = allocated(fmemopen(status->text, status->size, "r"));
+	struct line line = { status->path };
+	json_object *cpu = NULL;
+	char text[BUFSIZ];
+	int count = 0;
+
 	while (fgets(text, sizeof(text), file)) {
+		bool chosen;
+
 		line.number++;
 		line.words = split_words(text);
-		if (number(&line, "cpu") == only_cpu || only_cpu < 0) {
-			if (counters && text_of(line.words, "pmd"))
-				add_counter(counters, &line, live);
-			else
-				counters = add_cpu(cpus, &line);
+		chosen = number(&line, "cpu") == status->only_cpu || status->only_cpu < 0;
+		if (chosen && cpu && text_of(line.words, "pmd")) {
+			add_counter(json_object_object_get(cpu, "counters"), &line,
+				    status->live && show);
+		} else if (chosen) {
+			finish_cpu(cpu, show, count++ == 1);
+			cpu = new_cpu(&line);
 		}
 		json_object_put(line.words);
 	}
-	if (ferror(file))
-		die(live ? EXIT_CANNOT : EXIT_USAGE, "cannot read %s: %m", path);
+	finish_cpu(cpu, show, count == 1);
 	fclose(file);
+	return count;
 }
 
 static char *status_path(void)
@@ -222,7 +287,7 @@ static void print_counter(json_object *counter)
 	putchar('\n');
 }
 
-static void print_cpu(json_object *cpu)
+static void print_cpu(json_object *cpu, bool first)
 {
 	json_object *counters = json_object_object_get(cpu, "counters");
 
@@ -236,17 +301,39 @@ static void print_cpu(json_object *cpu)
 		print_counter(json_object_array_get_idx(counters, i));
 }
 
-static void print_report(json_object *report, json_object *cpus)
+static void print_report(json_object *driver, const struct status *status)
 {
-	if (text_of(report, "pmu_name"))
+	if (status->live)
 		printf("%s, %s mode, policy %s; lazypmu %s the counters\n",
-		       text_of(report, "pmu_name"), text_of(report, "mode"),
-		       text_of(report, "switch_policy"),
-		       json_object_get_boolean(json_object_object_get(report, "owned")) ?
+		       text_of(driver, "pmu_name"), text_of(driver, "mode"),
+		       text_of(driver, "switch_policy"),
+		       json_object_get_boolean(json_object_object_get(driver, "owned")) ?
 		       "holds" : "does not hold");
-	for (size_t i = 0; i < json_object_array_length(cpus); i++)
-		print_cpu(json_object_array_get_idx(cpus, i));
-	json_object_put(report);
+	walk_cpus(status, print_cpu);
+}
+
+/* Prints one element of the array "cpus", indented to its depth in the report. */
+static void print_json_cpu(json_object *cpu, bool first)
+{
+	char *text = format("%s", json_object_to_json_string_ext(cpu, JSON_STYLE));
+
+	fputs(first ? "" : ",", stdout);
+	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n"))
+		printf("\n    %s", line);
+	free(text);
+}
+
+static void print_json_report(json_object *driver, const struct status *status)
+{
+	struct json_object_iter field;
+
+	puts("{");
+	json_object_object_foreachC(driver, field)
+		printf("  \"%s\": %s,\n", field.key,
+		       json_object_to_json_string_ext(field.val, JSON_STYLE));
+	printf("  \"cpus\": [");
+	walk_cpus(status, print_json_cpu);
+	puts("\n  ]\n}");
 }
 
 static int status_main(int argc, char **argv)
@@ -256,36 +343,40 @@ static int status_main(int argc, char **argv)
 		{ "file", required_argument, NULL, 'f' },
 		{}
 	};
-	json_object *report, *cpus;
+	struct status status = { .only_cpu = -1 };
 	const char *saved = NULL;
-	int letter, cpu = -1;
-	char *path;
+	json_object *driver;
+	int letter;
 
 	while ((letter = next_option(argc, argv, "C:f:", options)) != -1) {
 		if (letter == 'C')
-			cpu = option_number("-C", 0, MAX_CPU);
+			status.only_cpu = option_number("-C", 0, MAX_CPU);
 		else
 			saved = optarg;
 	}
 	no_more_arguments(argc, argv);
 	setlocale(LC_CTYPE, want_json ? "C.UTF-8" : "");
 
-	path = saved ? format("%s", saved) : status_path();
-	report = json_object_new_object();
-	if (!saved)
-		add_driver(report);
-	cpus = put(report, "cpus", json_object_new_array());
-	read_cpus(cpus, path, cpu, !saved);
-	if (!json_object_array_length(cpus) && cpu >= 0)
-		die(EXIT_USAGE, "%s has no CPU %d", path, cpu);
-	if (!json_object_array_length(cpus))
-		die(EXIT_USAGE, "%s is empty", path);
-	free(path);
+	status.live = !saved;
+	status.path = saved ? format("%s", saved) : status_path();
+	read_file(&status);
+	/* Check the whole file first, so that an error comes with no part of a report. */
+	if (!walk_cpus(&status, NULL)) {
+		if (status.only_cpu >= 0)
+			die(EXIT_USAGE, "%s has no CPU %d", status.path, status.only_cpu);
+		die(EXIT_USAGE, "%s is empty", status.path);
+	}
 
+	driver = json_object_new_object();
+	if (status.live)
+		add_driver(driver);
 	if (want_json)
-		print_json(report);
+		print_json_report(driver, &status);
 	else
-		print_report(report, cpus);
+		print_report(driver, &status);
+	json_object_put(driver);
+	free(status.text);
+	free(status.path);
 	return EXIT_YES;
 }
 
@@ -296,6 +387,7 @@ const struct command status_command = {
 		"Show for each CPU the registers in use, the writes made and avoided, and each\n"
 		"counter with its event, its owner and the control registers that it depends on.\n\n"
 		"  -C, --on-cpu N     show only CPU N\n"
-		"  -f, --file FILE    read a saved copy of debugfs's lazypmu/status\n",
+		"  -f, --file FILE    read a saved copy of debugfs's lazypmu/status, up to "
+		__stringify(MAX_FILE_MIB) " MiB\n",
 	.run = status_main,
 };

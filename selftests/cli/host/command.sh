@@ -92,6 +92,49 @@ status_reads_a_saved_file() {
 	complains 2 'saved:1: not lazypmu' lazypmu status -f saved
 }
 
+# big_status CPUS COUNTERS: the status of a machine with an event on each of its counters.
+big_status() {
+	saved 'a\x20task\x20with\x20a\x20name'
+	awk -v cpus="$1" -v counters="$2" '
+		{ sub(/^cpu=0/, ""); line[NR] = $0 }
+		END {
+			for (cpu = 0; cpu < cpus; cpu++)
+				for (n = 0; n <= counters; n++)
+					print "cpu=" cpu line[n ? 2 : 1]
+		}' saved
+}
+
+status_of_the_largest_machine_needs_little_memory() {
+	big_status 8192 22 >big
+	(ulimit -v 200000; lazypmu status --json -f big) | grep -c '"pmd"' >count
+	expect "^$((8192 * 22))\$" count
+}
+
+status_refuses_what_no_machine_gives() {
+	big_status 30000 22 >big
+	big_status 1 257 >wide
+	ulimit -v 500000
+	complains 2 'big is larger than 64 MiB' lazypmu status --json -f big
+	complains 2 'larger than 64 MiB' lazypmu status --json -f <(cat big)
+	complains 2 'wide:258: .*more than 256 counters' lazypmu status --json -f wide
+	exits 0 lazypmu status --help
+	expect '64 MiB' out
+}
+
+status_prints_nothing_of_a_bad_file() {
+	saved gzip
+	echo cpu=2 >>saved
+	complains 2 'saved:6: not lazypmu' lazypmu status --json -f saved
+	: >saved
+	complains 2 'saved is empty' lazypmu status -f saved
+}
+
+links_no_test_code() {
+	capture log make -C "$TOOL" --dry-run --always-make
+	expect 'bench_rows\.c' log
+	reject selftests log
+}
+
 # named ESCAPED SHOWN
 named() {
 	saved "$1"
@@ -116,4 +159,6 @@ task_names_stay_text() {
 }
 
 run_tests refuses_bad_usage manual_has_every_option completes_words installs_and_uninstalls \
-	status_reads_a_saved_file task_names_stay_text
+	links_no_test_code status_reads_a_saved_file status_refuses_what_no_machine_gives \
+	status_of_the_largest_machine_needs_little_memory status_prints_nothing_of_a_bad_file \
+	task_names_stay_text
