@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Each finding of lazypmu doctor, and where the guest can apply it, that its cure works.
+# Provokes each finding of lazypmu doctor, and tries its cure where the guest can.
 # The guest's profile decides which tests run.
 # shellcheck source=selftests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -67,9 +67,79 @@ watchdog() {
 	is_healthy
 }
 
-built_in_driver_holds() {
+# logged COUNT TEXT: so many lines of the kernel's log hold TEXT.
+logged() {
+	[ "$(dmesg | grep -c "lazypmu: .*$2")" = "$1" ]
+}
+
+# Switches the watchdog on while lazypmu has the counters.
+make_watchdog_fail() {
+	capture log perf stat -e lazypmu/hw-branches/ -- sysctl kernel.nmi_watchdog=1
+}
+
+watchdog_did_not_start() {
+	local warning='watchdog did not start.*nmi_watchdog=0 kernel.nmi_watchdog=1'
+
+	trap 'sysctl -q kernel.nmi_watchdog=0' EXIT
+	dmesg -C
+	make_watchdog_fail
+	await logged 1 "$warning"
+	finds note watchdog 'did not start'
+	cure
+	finds problem watchdog 'watchdog holds the counters'
+	logged 1 "$warning" || fail "one failure was logged twice"
+
+	sysctl -q kernel.nmi_watchdog=0
+	make_watchdog_fail
+	await logged 2 "$warning"
+}
+
+watchdog_with_no_threshold_has_not_failed() {
+	trap 'sysctl -q kernel.nmi_watchdog=0 kernel.watchdog_thresh=10' EXIT
+	sysctl -q kernel.watchdog_thresh=0 kernel.nmi_watchdog=1
+	finds ok watchdog 'holds no counter'
+}
+
+# Writes to 'notice' what a new module logs at load. An old one may be at its rate limit.
+busy_notice() {
+	rmmod lazypmu
+	dmesg -C
+	insmod "$LAZYPMU_MODULE"
+	dmesg | grep 'built-in driver is using the counters' >notice
+}
+
+log_blames_a_running_watchdog() {
+	trap 'sysctl -q kernel.nmi_watchdog=0' EXIT
+	sysctl -q kernel.nmi_watchdog=1
+	busy_notice
+	expect 'for the NMI watchdog.*nmi_watchdog=0' notice
+}
+
+log_spares_a_watchdog_that_is_off() {
+	hold -a -e cpu/event=0xc4/D
+	busy_notice
+	reject watchdog notice
+}
+
+failed_watchdog_is_not_blamed() {
+	make_watchdog_fail
 	hold -a -e cpu/event=0xc4/
+	trap 'release_all; sysctl -q kernel.nmi_watchdog=0' EXIT
 	finds problem owner "built-in driver holds.* $holder \\(perf"
+	json '.findings[] | select(.check == "watchdog") | .level' note
+}
+
+built_in_driver_holds() {
+	hold -e task-clock
+	hold -a -e cpu/event=0xc4/
+	finds problem owner "built-in driver holds the counters; users: $holder \\(perf\\) CURE"
+	finds problem owner 'counters; root can see who' as_nobody
+}
+
+lazypmu_names_its_users() {
+	hold -e task-clock
+	hold -e lazypmu/hw-branches/
+	finds note owner "lazypmu holds .*; users: $holder \\(perf\\) CURE"
 }
 
 lazypmu_holds_every_counter() {
@@ -166,7 +236,10 @@ skylake*tfa=on*) run_tests force_abort ;;
 v6*) run_tests no_reservation ;;
 p4*smt=on*) run_tests shared_by_siblings ;;
 *)
-	run_tests healthy old_kernel watchdog built_in_driver_holds lazypmu_holds_every_counter \
+	run_tests healthy old_kernel watchdog watchdog_did_not_start \
+		watchdog_with_no_threshold_has_not_failed log_blames_a_running_watchdog \
+		log_spares_a_watchdog_that_is_off failed_watchdog_is_not_blamed \
+		built_in_driver_holds lazypmu_names_its_users lazypmu_holds_every_counter \
 		paranoid sandbox rdpmc_off not_loaded secure_boot
 	;;
 esac

@@ -41,13 +41,22 @@ await() {
 	done
 }
 
-# hold PERF-STAT-OPTION...: keep such events open until the test ends. Sets 'holder'.
+# hold PERF-STAT-OPTION...: keep such events open until the test ends.
+# Sets 'holder' to the ID of the process that has them.
 hold() {
-	mkfifo release
-	perf stat -o /dev/null "$@" -- sh -c ': >held; read -r _ <release' &
+	[ -e release ] || mkfifo release
+	rm -f held
+	perf stat -o /dev/null "$@" -- sh -c 'exec 3<>release; : >held; read -r _ <&3' &
 	holder=$!
-	trap 'echo >release; wait $holder' EXIT
+	holders+=("$holder")
+	trap release_all EXIT
 	await test -e held
+}
+
+# Ends every hold. Each of them waits for one line.
+release_all() {
+	printf '%s\n' "${holders[@]}" 1<>release
+	wait "${holders[@]}"
 }
 
 as_nobody() {

@@ -14,6 +14,7 @@
 #define OLDEST_MINOR	12
 #define MAX_HOLDERS	8
 #define SYSCTL		"/proc/sys/kernel/"
+#define COUNTERS	"/sys/module/lazypmu/counters/"
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define KLOG_READ_ALL	3
 #define KLOG_SIZE	10
@@ -22,12 +23,12 @@ enum level { OK, NOTE, PROBLEM };
 
 /**
  * struct doctor - an examination
- * @findings: for the JSON report
- * @healthy: no problem so far
+ * @findings: the array of findings in the JSON report
+ * @healthy: no finding so far is a problem
  * @loaded: the module is loaded
  * @trial: how an attempt to count on it went: 0 or a negative errno
  * @value: what that attempt counted
- * @explained: an earlier finding accounts for @trial
+ * @explained: an earlier finding already says why @trial failed
  * @system: the running kernel
  */
 struct doctor {
@@ -141,7 +142,7 @@ static void check_pmu(struct doctor *doctor)
 static bool secure_boot(void)
 {
 	FILE *file = fopen(SECURE_BOOT, "re");
-	/* The variable's value follows its attributes. */
+	/* The file holds four bytes of attributes, and then the variable's value. */
 	u8 bytes[sizeof(u32) + 1];
 	bool on = file && fread(bytes, sizeof(bytes), 1, file) && bytes[sizeof(u32)];
 
@@ -242,21 +243,66 @@ static void check_paranoid(struct doctor *doctor)
 	}
 }
 
+static bool watchdog_holds_counters(const struct doctor *doctor)
+{
+	const char *state = setting(COUNTERS "watchdog");
+
+	if (state && strcmp(state, "unknown"))
+		return !strcmp(state, "running");
+	/* Without the module's word, believe the setting unless the counters proved to be free. */
+	return setting_is(SYSCTL "nmi_watchdog", "1") && builtin_pmu() &&
+	       (!doctor->loaded || doctor->trial);
+}
+
 static void check_watchdog(struct doctor *doctor)
 {
-	/* The setting may also stand for a watchdog that needs no counter. */
-	if (setting_is(SYSCTL "nmi_watchdog", "1") && builtin_pmu() &&
-	    (!doctor->loaded || doctor->trial)) {
+	if (watchdog_holds_counters(doctor)) {
 		find(doctor, PROBLEM, "watchdog", "sysctl kernel.nmi_watchdog=0",
 		     "the NMI watchdog holds the counters, through the built-in driver");
 		doctor->explained |= doctor->trial == -EBUSY;
+	} else if (setting_is(COUNTERS "watchdog", "failed")) {
+		find(doctor, NOTE, "watchdog", "sysctl kernel.nmi_watchdog=0 kernel.nmi_watchdog=1",
+		     "the NMI watchdog is switched on, but did not start; %s",
+		     "it can start only while no lazypmu event is open");
 	} else {
 		find(doctor, OK, "watchdog", NULL, "the NMI watchdog holds no counter");
 	}
 }
 
-/* The kernel does not tell which PMU an open event is on, so these are only suspects. */
-static int list_holders(FILE *list)
+/* Adds process @pid to @list as its @nth entry, counting from 1. */
+static void list_process(FILE *list, const char *heading, int nth, int pid)
+{
+	char *comm = format("/proc/%d/comm", pid);
+
+	if (nth <= MAX_HOLDERS)
+		fprintf(list, "%s %d (%s)", nth > 1 ? "," : heading, pid, setting(comm) ?: "gone");
+	free(comm);
+}
+
+static int end_list(FILE *list, int count)
+{
+	if (count > MAX_HOLDERS)
+		fprintf(list, " and %d more", count - MAX_HOLDERS);
+	return count;
+}
+
+/* Lists the processes that the module knows to have core events. Returns how many, or -1. */
+static int list_users(FILE *list)
+{
+	FILE *users = fopen(COUNTERS "users", "re");
+	char line[LAZYPMU_NAME_MAX];
+	int count = 0;
+
+	if (!users)
+		return -1;
+	while (fgets(line, sizeof(line), users))
+		list_process(list, "; users:", ++count, strtol(line, NULL, 10));
+	fclose(users);
+	return end_list(list, count);
+}
+
+/* Lists the processes that run a virtual machine or, if @any_event, have any event open. */
+static int list_suspects(FILE *list, bool any_event)
 {
 	int count = 0, last = 0;
 	glob_t fds = {};
@@ -264,21 +310,27 @@ static int list_holders(FILE *list)
 	glob("/proc/[0-9]*/fd/*", 0, NULL, &fds);
 	for (size_t i = 0; i < fds.gl_pathc; i++) {
 		int pid = strtol(fds.gl_pathv[i] + strlen("/proc/"), NULL, 10);
-		char target[LAZYPMU_NAME_MAX] = {}, *comm;
+		char target[LAZYPMU_NAME_MAX] = {};
 
-		if (pid == last || readlink(fds.gl_pathv[i], target, sizeof(target) - 1) < 0 ||
-		    (strcmp(target, "anon_inode:[perf_event]") && strcmp(target, "anon_inode:kvm-vm")))
+		if (pid == last || readlink(fds.gl_pathv[i], target, sizeof(target) - 1) < 0)
 			continue;
-		last = pid;
-		comm = format("/proc/%d/comm", pid);
-		if (++count <= MAX_HOLDERS)
-			fprintf(list, "%s %d (%s)", count > 1 ? "," : "; possible users:", pid,
-				setting(comm) ?: "gone");
-		free(comm);
+		if (!strcmp(target, "anon_inode:kvm-vm") ||
+		    (any_event && !strcmp(target, "anon_inode:[perf_event]"))) {
+			list_process(list, "; possible users:", ++count, pid);
+			last = pid;
+		}
 	}
 	globfree(&fds);
-	if (count > MAX_HOLDERS)
-		fprintf(list, " and %d more", count - MAX_HOLDERS);
+	return end_list(list, count);
+}
+
+static int list_holders(FILE *list, bool owned)
+{
+	int users = list_users(list), count = users < 0 ? 0 : users;
+
+	/* A virtual machine's counters are the built-in driver's, and have no file to show it. */
+	if (users < 0 || !owned)
+		count += list_suspects(list, users < 0);
 	if (!count && geteuid())
 		fprintf(list, "; root can see who uses them");
 	return count;
@@ -289,7 +341,7 @@ static void check_owner(struct doctor *doctor, bool owned)
 	char *holders;
 	size_t size;
 	FILE *list = allocated(open_memstream(&holders, &size));
-	int count = list_holders(list);
+	int count = list_holders(list, owned);
 
 	fclose(list);
 	if (doctor->trial == -EBUSY && (count || !doctor->explained)) {
@@ -313,7 +365,7 @@ static void try_counting(struct doctor *doctor)
 	doctor->trial = lazypmu_open(&counter, "lazypmu/branches/u");
 	if (doctor->trial)
 		return;
-	/* By system call, so that the verdict is the driver's whatever RDPMC does. */
+	/* Read by system call, so that the result does not depend on RDPMC. */
 	if (read(counter.fd, &doctor->value, sizeof(doctor->value)) < 0)
 		doctor->trial = -errno;
 	lazypmu_close(&counter, 1);
