@@ -145,7 +145,7 @@ TEST(parses_perfs_modifiers)
 	EXPECT_TRUE(attr.exclude_guest && attr.exclude_idle && attr.pinned && attr.exclusive);
 	EXPECT_TRUE(!attr.exclude_host && !attr.exclude_user && !attr.exclude_kernel);
 	EXPECT_EQ(2, (int)attr.precise_ip);
-	EXPECT_TRUE(parsed("cycles:G").exclude_host);
+	EXPECT_EQ(1, (int)parsed("cycles:G").exclude_host);
 	EXPECT_TRUE(same_event("software/config=1/:u", "software/config=1/uS"));
 }
 
