@@ -23,7 +23,10 @@ enum emu_leaf {
 	EMU_LEAF_FAULT,
 	EMU_LEAF_COST,
 	EMU_LEAF_INTERRUPTS,
-	EMU_LEAF_LAST = EMU_LEAF_INTERRUPTS,
+	EMU_LEAF_POKE,
+	EMU_LEAF_LIE,
+	EMU_LEAF_LOG_LVTPC,
+	EMU_LEAF_LAST = EMU_LEAF_LOG_LVTPC,
 };
 
 /* In EBX, ECX and EDX of EMU_LEAF_SIGNATURE. EAX is the last leaf. */
@@ -66,6 +69,8 @@ enum emu_log_op {
  * @EMU_FAULT_SPURIOUS: Signal LVTPC although nothing has overflowed.
  * @EMU_FAULT_BRANCHES: Count this many taken conditional branches (at most
  *	2^56), as if they had just retired in user mode.
+ * @EMU_FAULT_SMI: Likewise in ring 0, as the firmware's handler of a system
+ *	management interrupt would. FREEZE_IN_SMM hides them.
  */
 enum emu_fault {
 	EMU_FAULT_SKID,
@@ -75,6 +80,27 @@ enum emu_fault {
 	EMU_FAULT_NMI,
 	EMU_FAULT_SPURIOUS,
 	EMU_FAULT_BRANCHES,
+	EMU_FAULT_SMI,
+};
+
+/**
+ * enum emu_lie - How registers can differ from what CPUID promises.
+ * @EMU_READS_ZERO: RDMSR returns 0.
+ * @EMU_READS_FAULT: RDMSR raises #GP.
+ * @EMU_WRITES_IGNORED: WRMSR does nothing.
+ * @EMU_WRITES_FAULT: WRMSR raises #GP.
+ * @EMU_RDPMC_ZERO: RDPMC returns 0.
+ * @EMU_RDPMC_FAULTS: RDPMC raises #GP.
+ *
+ * They can be combined. A fault wins over the other lie of its instruction.
+ */
+enum emu_lie {
+	EMU_READS_ZERO = 1 << 0,
+	EMU_READS_FAULT = 1 << 1,
+	EMU_WRITES_IGNORED = 1 << 2,
+	EMU_WRITES_FAULT = 1 << 3,
+	EMU_RDPMC_ZERO = 1 << 4,
+	EMU_RDPMC_FAULTS = 1 << 5,
 };
 
 /* The rest is for the guest. */
@@ -199,6 +225,12 @@ static inline bool emu_log_read(uint32_t index, struct emu_access *access)
 	return r.eax < EMU_NR_ACCESS_KINDS;
 }
 
+/** emu_log_lvtpc() - What LVTPC held at the time of the log's entry @index. */
+static inline uint32_t emu_log_lvtpc(uint32_t index)
+{
+	return emu_call(EMU_LEAF_LOG_LVTPC, index, 0).eax;
+}
+
 /**
  * emu_peek() - Read a PMU register, which does not count as an access.
  * @msr: Its address.
@@ -212,6 +244,29 @@ static inline bool emu_peek(uint32_t msr, uint64_t *value)
 
 	*value = (uint64_t)r.edx << 32 | r.ebx;
 	return r.eax;
+}
+
+/**
+ * emu_poke() - Write a PMU register, as firmware or an earlier kernel might have.
+ * @msr: Its address.
+ * @value: What to write. This does not count as an access.
+ *
+ * Return: false if there is no such register, or it does not take @value.
+ */
+static inline bool emu_poke(uint32_t msr, uint64_t value)
+{
+	return emu_call(EMU_LEAF_POKE, msr, value).eax;
+}
+
+/**
+ * emu_lie() - Make some of this CPU's PMU registers lie, and the others honest.
+ * @lies: A set of &enum emu_lie.
+ * @first: The address of the first register that lies.
+ * @last: That of the last. RDPMC lies about counters with an address in the range.
+ */
+static inline void emu_lie(unsigned int lies, uint32_t first, uint32_t last)
+{
+	emu_call(EMU_LEAF_LIE, lies, (uint64_t)last << 32 | first);
 }
 
 /**

@@ -40,6 +40,19 @@ static const EmuReg *find_or_fault(CPUX86State *env, uint32_t msr, uintptr_t ra)
     return reg;
 }
 
+static unsigned lies_of_msr(EmuPmu *pmu, uint32_t msr)
+{
+    return msr >= pmu->lie.first && msr <= pmu->lie.last ? pmu->lie.kinds : 0;
+}
+
+/* @index is RDPMC's, and names a counter that exists. */
+static unsigned lies_of_counter(EmuPmu *pmu, uint32_t index)
+{
+    unsigned n = index % EMU_FIXED + (index & RDPMC_FIXED ? EMU_FIXED : 0);
+
+    return pmu->lie.counters & BIT_ULL(n) ? pmu->lie.kinds : 0;
+}
+
 /* The guest's TSC follows the host's clock, so a cost is time spent here. */
 static void spend(uint32_t ns)
 {
@@ -71,11 +84,14 @@ void emu_pmu_rdpmc(CPUX86State *env, uintptr_t ra)
 {
     EmuPmu *pmu = env->emu_pmu;
     uint64_t value = 0;
+    unsigned lies;
     bool valid;
 
     emu_begin(pmu);
     valid = pmu->counters && pmu->family->rdpmc(pmu, env->regs[R_ECX], &value);
-    finish(env, EMU_RDPMC, valid, value, ra);
+    lies = valid ? lies_of_counter(pmu, env->regs[R_ECX]) : 0;
+    finish(env, EMU_RDPMC, valid && !(lies & EMU_RDPMC_FAULTS),
+           lies & EMU_RDPMC_ZERO ? 0 : value, ra);
 }
 
 bool emu_pmu_rdmsr(CPUX86State *env, uintptr_t ra)
@@ -84,8 +100,11 @@ bool emu_pmu_rdmsr(CPUX86State *env, uintptr_t ra)
     const EmuReg *reg = find_or_fault(env, msr, ra);
 
     if (reg) {
+        unsigned lies = lies_of_msr(env->emu_pmu, msr);
+
         emu_begin(env->emu_pmu);
-        finish(env, EMU_RDMSR, true, emu_read_reg(reg), ra);
+        finish(env, EMU_RDMSR, !(lies & EMU_READS_FAULT),
+               lies & EMU_READS_ZERO ? 0 : emu_read_reg(reg), ra);
     } else if (msr == MSR_IA32_MISC_ENABLE && env->emu_pmu->counters) {
         env->msr_ia32_misc_enable |= MISC_ENABLE_PERFMON;
     }
@@ -99,8 +118,14 @@ bool emu_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t ra)
     const EmuReg *reg = find_or_fault(env, msr, ra);
 
     if (reg) {
+        unsigned lies = lies_of_msr(pmu, msr);
+        bool valid = !(lies & EMU_WRITES_FAULT);
+
         emu_begin(pmu);
-        finish(env, EMU_WRMSR, emu_write_reg(pmu, reg, value), value, ra);
+        if (valid && !(lies & EMU_WRITES_IGNORED)) {
+            valid = emu_write_reg(pmu, reg, value);
+        }
+        finish(env, EMU_WRMSR, valid, value, ra);
     } else if (msr == MSR_EFER) {
         /* AMD's rates depend on SVME, which the caller is about to write. */
         emu_kick(pmu);

@@ -39,6 +39,11 @@ static const Property properties[] = {
     TEXT(family),
     TEXT(events),
     TEXT(log),
+    TEXT(reads),
+    TEXT(writes),
+    TEXT(rdpmc),
+    DEFINE_PROP_UINT32("first-msr", EmuSettings, config.first_msr, 0),
+    DEFINE_PROP_UINT32("last-msr", EmuSettings, config.last_msr, UINT32_MAX),
     NUMBER(version),
     NUMBER(counters),
     NUMBER(fixed),
@@ -129,6 +134,22 @@ static void find_sibling(EmuPmu *pmu)
     }
 }
 
+/* @option is unset, "fault", or the name of the lie that raises no fault. */
+static unsigned lie_of(const char *option, unsigned silent, unsigned fault)
+{
+    if (!option) {
+        return 0;
+    }
+    return strcmp(option, "fault") ? silent : fault;
+}
+
+static unsigned configured_lies(const EmuConfig *c)
+{
+    return lie_of(c->reads, EMU_READS_ZERO, EMU_READS_FAULT) |
+           lie_of(c->writes, EMU_WRITES_IGNORED, EMU_WRITES_FAULT) |
+           lie_of(c->rdpmc, EMU_RDPMC_ZERO, EMU_RDPMC_FAULTS);
+}
+
 void emu_pmu_create(CPUX86State *env)
 {
     EmuPmu *pmu = g_new0(EmuPmu, 1);
@@ -154,5 +175,7 @@ void emu_pmu_create(CPUX86State *env)
     if (pmu->family->create) {
         pmu->family->create(pmu);
     }
+    emu_set_lies(pmu, configured_lies(emu_config), emu_config->first_msr,
+                 emu_config->last_msr);
     qemu_register_reset(system_reset, pmu);
 }

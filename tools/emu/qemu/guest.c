@@ -58,6 +58,13 @@ static void peek(EmuPmu *pmu, uint32_t msr, uint32_t *regs)
     }
 }
 
+static bool poke(EmuPmu *pmu, uint32_t msr, uint64_t value)
+{
+    const EmuReg *reg = emu_find_reg(pmu, msr);
+
+    return reg && emu_write_reg(pmu, reg, value);
+}
+
 static void raise_nmi(EmuPmu *pmu)
 {
     BQL_LOCK_GUARD();
@@ -91,6 +98,12 @@ static bool inject_fault(EmuPmu *pmu, uint32_t fault, uint64_t arg)
     case EMU_FAULT_BRANCHES:
         emu_count(pmu, MODE_USER,
                   (uint64_t[NR_CLASSES]) { [CLASS_TAKEN] = arg });
+        break;
+    case EMU_FAULT_SMI:
+        if (!(pmu->bank->debug_ctrl & FREEZE_IN_SMM)) {
+            emu_count(pmu, MODE_KERNEL,
+                      (uint64_t[NR_CLASSES]) { [CLASS_TAKEN] = arg });
+        }
         break;
     default:
         return false;
@@ -142,6 +155,17 @@ static void guest_call(EmuPmu *pmu, enum emu_leaf leaf, uint32_t op,
     case EMU_LEAF_INTERRUPTS:
         put_words(regs, pmu->pmi.delivered, pmu->pmi.masked, pmu->pmi.lost,
                   emu_lvtpc(pmu));
+        break;
+    case EMU_LEAF_POKE:
+        regs[R_EAX] = poke(pmu, op, arg);
+        break;
+    case EMU_LEAF_LIE:
+        emu_set_lies(pmu, op, arg, arg >> 32);
+        break;
+    case EMU_LEAF_LOG_LVTPC:
+        if (op < MIN(pmu->log.length, EMU_LOG_CAPACITY)) {
+            regs[R_EAX] = pmu->log.entries[op].lvtpc;
+        }
         break;
     }
 }

@@ -7,6 +7,7 @@
 #define MSR_COUNTER0        0xc1
 #define MSR_FORCE_ABORT     0x10f
 #define MSR_SELECT0         0x186
+#define MSR_DEBUG_CTRL      0x1d9
 #define MSR_FIXED0          0x309
 #define MSR_CAPABILITIES    0x345
 #define MSR_FIXED_CTRL      0x38d
@@ -20,6 +21,8 @@
 #define MSR_V6_SELECT0      0x1901
 #define MSR_V6_FIXED0       0x1980
 #define V6_STRIDE           4
+#define V6_CFG_B            2       /* from the address of its counter */
+#define V6_CFG_C            3
 
 #define MAX_LEGACY_COUNTERS 10
 #define MAX_FIXED           16
@@ -36,9 +39,9 @@
 #define FIXED_ANY_THREAD    4
 #define FIXED_INT           8
 
+#define CAP_SMM_FREEZE      BIT_ULL(12)
 #define CAP_FULL_WIDTH      BIT_ULL(13)
 #define INUSE_PMI           BIT_ULL(63)
-#define RDPMC_FIXED         BIT(30)
 
 static const IntelCore *core_of(EmuPmu *pmu)
 {
@@ -48,6 +51,20 @@ static const IntelCore *core_of(EmuPmu *pmu)
 static bool has_any_thread(void)
 {
     return emu_config->version == 3 || emu_config->version == 4;
+}
+
+/* At version 6, every counter has auto counter reload. */
+static void add_v6_counter(EmuPmu *pmu, uint32_t msr, unsigned n)
+{
+    emu_add_counter(pmu, msr, n, REG_PLAIN);
+    emu_add_reg(pmu, msr + V6_CFG_B, (EmuReg) {
+        .value = &pmu->bank->reload_causes[n],
+        .valid = UINT64_MAX,
+    });
+    emu_add_reg(pmu, msr + V6_CFG_C, (EmuReg) {
+        .value = &pmu->bank->reload_value[n],
+        .valid = UINT32_MAX,
+    });
 }
 
 static void add_general_counter(EmuPmu *pmu, unsigned n)
@@ -71,7 +88,7 @@ static void add_general_counter(EmuPmu *pmu, unsigned n)
     }
     if (emu_config->version >= 6) {
         emu_add_reg(pmu, MSR_V6_SELECT0 + n * V6_STRIDE, select);
-        emu_add_counter(pmu, MSR_V6_COUNTER0 + n * V6_STRIDE, n, REG_PLAIN);
+        add_v6_counter(pmu, MSR_V6_COUNTER0 + n * V6_STRIDE, n);
     }
 }
 
@@ -82,8 +99,7 @@ static void add_fixed_counters(EmuPmu *pmu, unsigned count)
     for (unsigned n = 0; n < count; n++) {
         emu_add_counter(pmu, MSR_FIXED0 + n, EMU_FIXED + n, REG_PLAIN);
         if (emu_config->version >= 6) {
-            emu_add_counter(pmu, MSR_V6_FIXED0 + n * V6_STRIDE, EMU_FIXED + n,
-                            REG_PLAIN);
+            add_v6_counter(pmu, MSR_V6_FIXED0 + n * V6_STRIDE, EMU_FIXED + n);
         }
     }
     emu_add_reg(pmu, MSR_FIXED_CTRL, (EmuReg) {
@@ -110,6 +126,10 @@ static void add_global_registers(EmuPmu *pmu)
         .kind = REG_READ_ONLY,
         .value = &pmu->bank->global_status,
         .junk = pmu->counters,
+    });
+    emu_add_reg(pmu, MSR_DEBUG_CTRL, (EmuReg) {
+        .value = &pmu->bank->debug_ctrl,
+        .valid = UINT16_MAX,
     });
     emu_add_status_writer(pmu, MSR_STATUS_CLEAR, REG_CLEARS_BITS, status);
     if (v4) {
@@ -138,7 +158,7 @@ static void add_model_registers(EmuPmu *pmu)
         emu_add_reg(pmu, MSR_CAPABILITIES, (EmuReg) {
             .kind = REG_READ_ONLY,
             .value = &pmu->bank->capabilities,
-            .reset = CAP_FULL_WIDTH,
+            .reset = CAP_FULL_WIDTH | CAP_SMM_FREEZE,
         });
     }
     if (emu_config->tfa) {
@@ -203,9 +223,14 @@ static void describe_core_pmu(EmuPmu *pmu, uint32_t subleaf, uint32_t *regs)
     memset(regs, 0, 4 * sizeof(*regs));
     if (subleaf == 0) {
         regs[R_EAX] = BIT(0) | BIT(1) | BIT(3); /* the subleaves */
+        regs[R_EAX] |= emu_config->version >= 6 ? BIT(2) : 0;
     } else if (subleaf == 1) {
         regs[R_EAX] = pmu->counters;
         regs[R_EBX] = pmu->counters >> EMU_FIXED;
+    } else if (subleaf == 2 && emu_config->version >= 6) {
+        /* The counters that can be reloaded, and those that can cause it. */
+        regs[R_EAX] = regs[R_ECX] = pmu->counters;
+        regs[R_EBX] = regs[R_EDX] = pmu->counters >> EMU_FIXED;
     } else if (subleaf == 3) {
         regs[R_EAX] = emu_bits(nr_architectural_events());
     }
@@ -320,7 +345,16 @@ static bool leaks_to_sibling(EmuPmu *pmu, unsigned n)
 
 static void overflow(EmuPmu *pmu, unsigned n)
 {
-    pmu->bank->global_status |= BIT_ULL(n);
+    EmuBank *bank = pmu->bank;
+    unsigned other;
+
+    emu_for_each_bit(other, pmu->counters) {
+        if (bank->reload_causes[other] & BIT_ULL(n)) {
+            bank->counter[other] = (bank->reload_value[other] | ~emu_bits(32)) &
+                                   emu_bits(pmu->width);
+        }
+    }
+    bank->global_status |= BIT_ULL(n);
     if (pmu->rate[n].interrupts) {
         emu_signal(pmu);
     }
@@ -337,6 +371,17 @@ static void intel_counted(EmuPmu *pmu, unsigned n, uint64_t events,
     }
 }
 
+/* A transaction borrows the counter, and restores none of its state. */
+static void spoil_tfa_counter(EmuPmu *pmu)
+{
+    EmuBank *bank = pmu->bank;
+
+    emu_add(pmu, TFA_COUNTER, emu_random(pmu) | 1);
+    bank->select[TFA_COUNTER] = (uint16_t)emu_random(pmu);
+    bank->global_ctrl ^= emu_random(pmu) & BIT_ULL(TFA_COUNTER) & pmu->counters;
+    pmu->stale = true;
+}
+
 static void intel_retired(EmuPmu *pmu, EmuMode mode, const uint64_t *insns)
 {
     if (mode != MODE_USER) {
@@ -344,7 +389,7 @@ static void intel_retired(EmuPmu *pmu, EmuMode mode, const uint64_t *insns)
     }
     /* Any user-mode code might have begun a transaction, speculatively. */
     if (emu_config->tfa && !pmu->bank->force_abort) {
-        emu_add(pmu, TFA_COUNTER, emu_random(pmu) | 1);
+        spoil_tfa_counter(pmu);
     }
     if (emu_bm_running(pmu)) {
         emu_bm_retired(pmu, insns);

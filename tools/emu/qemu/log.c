@@ -40,7 +40,7 @@ void emu_log_access(EmuPmu *pmu, enum emu_access_kind kind, uint32_t address,
     if (pmu->log.on) {
         if (pmu->log.length < EMU_LOG_CAPACITY) {
             pmu->log.entries[pmu->log.length] =
-                (EmuLogEntry) { kind, address, value };
+                (EmuLogEntry) { kind, address, emu_lvtpc(pmu), value };
         }
         pmu->log.length++;
     }

@@ -18,6 +18,9 @@
 #define EMU_NR_COUNTERS 64
 #define EMU_FIXED       32
 
+/* In RDPMC's index. */
+#define RDPMC_FIXED     BIT(30)
+
 /* The bits of an event selector that Intel and AMD have in common. */
 #define SEL_USR         BIT_ULL(16)
 #define SEL_OS          BIT_ULL(17)
@@ -25,6 +28,9 @@
 #define SEL_INT         BIT_ULL(20)
 #define SEL_EN          BIT_ULL(22)
 #define SEL_INV         BIT_ULL(23)
+
+/* In EmuBank.debug_ctrl. */
+#define FREEZE_IN_SMM   BIT_ULL(14)
 
 #define emu_for_each_bit(bit, mask)                                     \
     for (uint64_t left_ = (mask); left_ && ((bit) = ctz64(left_), 1);   \
@@ -158,7 +164,8 @@ typedef struct EmuBank {
     uint64_t counter[EMU_NR_COUNTERS];
     uint64_t select[EMU_FIXED];
     uint64_t global_ctrl, global_status, global_inuse, fixed_ctrl;
-    uint64_t capabilities, force_abort;
+    uint64_t capabilities, force_abort, debug_ctrl;
+    uint64_t reload_causes[EMU_NR_COUNTERS], reload_value[EMU_NR_COUNTERS];
     uint64_t extra[4];
     uint64_t escr[0x42];
     uint64_t bm_ctrl, bm_status, bm_config[2];
@@ -197,6 +204,8 @@ typedef struct EmuFamily {
 /* What qemu-args passes. Documentation/emulator.rst has the meanings. */
 typedef struct EmuConfig {
     char *profile, *family, *events, *log;
+    char *reads, *writes, *rdpmc;
+    uint32_t first_msr, last_msr;
     uint32_t version, counters, fixed, width, skid;
     int32_t dead, firmware;
     uint32_t cost[EMU_NR_ACCESS_KINDS];
@@ -204,7 +213,7 @@ typedef struct EmuConfig {
 } EmuConfig;
 
 typedef struct EmuLogEntry {
-    uint32_t kind, address;
+    uint32_t kind, address, lvtpc;
     uint64_t value;
 } EmuLogEntry;
 
@@ -235,6 +244,12 @@ struct EmuPmu {
         uint64_t due;           /* in emu_retired()'s terms; 0 if none waits */
         uint32_t delivered, masked, lost;
     } pmi;
+
+    struct {
+        unsigned kinds;         /* a set of enum emu_lie */
+        uint32_t first, last;   /* the registers that lie */
+        uint64_t counters;      /* the counters among them */
+    } lie;
 
     uint32_t accesses[EMU_NR_ACCESS_KINDS];
     struct {
@@ -305,6 +320,8 @@ uint64_t emu_read_reg(const EmuReg *reg);
 bool emu_write_reg(EmuPmu *pmu, const EmuReg *reg, uint64_t value);
 /** emu_reset_regs() - Give every register its reset value, or junk. */
 void emu_reset_regs(EmuPmu *pmu, bool scramble);
+/** emu_set_lies() - From now on, registers @first to @last tell @lies. */
+void emu_set_lies(EmuPmu *pmu, unsigned lies, uint32_t first, uint32_t last);
 /** emu_random() - 64 bits of a sequence that is the same in each run. */
 uint64_t emu_random(EmuPmu *pmu);
 

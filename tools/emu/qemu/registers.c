@@ -78,6 +78,30 @@ bool emu_write_reg(EmuPmu *pmu, const EmuReg *reg, uint64_t value)
     return true;
 }
 
+void emu_set_lies(EmuPmu *pmu, unsigned lies, uint32_t first, uint32_t last)
+{
+    GHashTableIter iter;
+    gpointer key, entry;
+    unsigned n;
+
+    pmu->lie.kinds = lies;
+    pmu->lie.first = first;
+    pmu->lie.last = last;
+    pmu->lie.counters = 0;
+
+    g_hash_table_iter_init(&iter, pmu->regs);
+    while (g_hash_table_iter_next(&iter, &key, &entry)) {
+        uint32_t msr = GPOINTER_TO_UINT(key);
+        const EmuReg *reg = entry;
+
+        emu_for_each_bit(n, msr >= first && msr <= last ? pmu->counters : 0) {
+            if (reg->value == &pmu->bank->counter[n]) {
+                pmu->lie.counters |= BIT_ULL(n);
+            }
+        }
+    }
+}
+
 uint64_t emu_random(EmuPmu *pmu)
 {
     uint64_t high = g_rand_int(pmu->rand);
