@@ -32,10 +32,12 @@ accepts skylake,width=0x20 2 emulated-pmu.width=32
 accepts skylake,smt=on 4 4,sockets=1,cores=2,threads=2
 accepts zen4,pmu=off 1 emulated-pmu.family=none
 accepts skylake,dead=34 1 emulated-pmu.dead=34
+accepts k8,rdpmc=fault 1 emulated-pmu.rdpmc=fault
 refuses zen9 2 "no profile 'zen9'"
 refuses skylake,tsa=on 2 "no option 'tsa'"
 refuses zen3,tfa=on 2 "no option 'tfa'"
 refuses skylake,tfa 2 "'tfa' takes 'on' or 'off'"
+refuses k8,writes=zero 2 "'writes' takes 'ignored' or 'fault'"
 refuses skylake,width=wide 2 "'width' takes a number"
 refuses skylake,vendor=Short 2 "'vendor' takes 12 characters"
 refuses skylake,dead=4 2 "no counter 4"

@@ -19,6 +19,7 @@
 
 #define MSR_FORCE_ABORT	0x10f
 #define MSR_OFFCORE0	0x1a6
+#define MSR_DEBUGCTL	0x1d9
 #define MSR_FIXED_CTRL	0x38d
 #define MSR_EFER	0xc0000080
 #define EFER_SVME	_BITULL(12)
@@ -389,6 +390,61 @@ TEST_F(msr, counter_3_needs_force_abort)
 	EXPECT_EQ(value, peek(counter_msr(3)));
 	msr_set(MSR_FORCE_ABORT, 0);
 	EXPECT_NE(value, peek(counter_msr(3)));
+	EXPECT_EQ(0, peek(select_msr(3)) & SEL_USER);
+	value = peek(control_msr());
+	while (peek(control_msr()) == value)
+		continue;
+	EXPECT_EQ(0, (peek(control_msr()) ^ value) & ~_BITULL(3));
+}
+
+TEST_F(msr, only_the_chosen_registers_lie)
+{
+	uint32_t msr = counter_msr(0);
+	uint64_t value = 9;
+
+	setting_set(hw.hybrid ? LAZYPMU_DEVICES "/cpu_core/rdpmc" : LAZYPMU_DEVICES "/cpu/rdpmc",
+		    "2");
+	msr_set(msr, 7);
+	msr_set(counter_msr(1), 8);
+	emu_lie(EMU_READS_ZERO | EMU_WRITES_IGNORED | EMU_RDPMC_ZERO, msr, msr);
+	EXPECT_TRUE(msr_access(0, msr, &value, true));
+	EXPECT_EQ(0, msr_get(msr));
+	EXPECT_EQ(0, lazypmu_rdpmc(0));
+	EXPECT_EQ(8, msr_get(counter_msr(1)));
+
+	emu_lie(EMU_READS_FAULT | EMU_WRITES_FAULT | EMU_RDPMC_FAULTS, msr, msr);
+	EXPECT_FALSE(msr_access(0, msr, &value, true));
+	EXPECT_FALSE(msr_exists(msr));
+	EXPECT_TRUE(rdpmc_faults(0));
+	EXPECT_FALSE(rdpmc_faults(1));
+
+	emu_lie(0, 0, 0);
+	EXPECT_EQ(7, msr_get(msr));
+}
+
+TEST_F(msr, an_smi_is_counted_unless_the_counters_freeze)
+{
+	REQUIRE(hw.version > 1, "not Intel's version 2 or later");
+	start(0, SEL_EN | SEL_OS | 0xc4);
+	/* The built-in driver has set FREEZE_IN_SMM. */
+	emu_fault(EMU_FAULT_SMI, width_mask() / 2);
+	EXPECT_GT(width_mask() / 2, peek(counter_msr(0)));
+	msr_set(MSR_DEBUGCTL, 0);
+	emu_fault(EMU_FAULT_SMI, width_mask() / 2);
+	EXPECT_LE(width_mask() / 2, peek(counter_msr(0)));
+}
+
+TEST_F(msr, an_overflow_reloads_the_counters_that_ask_for_it)
+{
+	REQUIRE(hw.version >= 6, "not Intel's version 6");
+	msr_set(counter_msr(1) + 2, _BITULL(0));
+	msr_set(counter_msr(1) + 3, (uint32_t)-5);
+	msr_set(counter_msr(1), 0);
+	start(0, SEL_USER | 0xc4);
+	EXPECT_EQ(0, peek(counter_msr(1)));
+	emu_fault(EMU_FAULT_BRANCHES, width_mask() + 1);
+	EXPECT_EQ(-5 & width_mask(), peek(counter_msr(1)));
+	msr_set(clear_msr(), 1);
 }
 
 TEST_F(msr, a_dead_counter_holds_a_value_but_never_counts)
@@ -487,7 +543,7 @@ TEST_F(msr, accesses_are_logged_and_totalled_but_peeks_are_not)
 	}
 	EXPECT_FALSE(emu_log_read(2, &entry));
 	EXPECT_FALSE(emu_peek(MSR_EFER, &value));
-	EXPECT_FALSE(emu_fault(EMU_FAULT_BRANCHES + 1, 0));
+	EXPECT_FALSE(emu_fault(EMU_FAULT_SMI + 1, 0));
 }
 
 TEST_F(msr, an_access_takes_at_least_its_cost)
