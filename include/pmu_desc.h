@@ -159,8 +159,9 @@ struct lpmu_desc;
 /**
  * struct lpmu_family - the operations of a PMU family
  * @map:	sets config and config1 of @raw for a %PERF_TYPE_HARDWARE or
- *		%PERF_TYPE_HW_CACHE event. Returns 0, -ENOENT if this CPU has
- *		no such event, or -EINVAL if @config is none.
+ *		%PERF_TYPE_HW_CACHE event. Returns 0 or the built-in driver's
+ *		errno: -ENOENT if this CPU has no such event, -EINVAL if there
+ *		can be none, or -ENXIO if its extra register is missing.
  * @encode:	fills in a zeroed @spec. Returns 0, or an errno with @why
  *		pointing at the reason.
  *

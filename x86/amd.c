@@ -51,19 +51,21 @@ struct amd_model {
 /* The node's events are left out: see is_northbridge(). */
 static const struct lpmu_x86_caches k8_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x0040, 0x0141, 0, 0, 0x0267, 0x0167 },
-	[LPMU_CACHE(L1I)]	= { 0x0080, 0x0081, 0, 0, 0x014b },
+	[LPMU_CACHE(L1I)]	= { 0x0080, 0x0081, LPMU_NO_STORES, 0x014b },
 	[LPMU_CACHE(LL)]	= { 0x037d, 0x037e, 0x017f },
 	[LPMU_CACHE(DTLB)]	= { 0x0040, 0x0746 },
-	[LPMU_CACHE(ITLB)]	= { 0x0080, 0x0385 },
-	[LPMU_CACHE(BPU)]	= { 0x00c2, 0x00c3 },
+	[LPMU_CACHE(ITLB)]	= { 0x0080, 0x0385, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c2, 0x00c3, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(NODE)]	= { 0, 0, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_x86_caches zen_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x0040, 0xc860, 0, 0, 0xff5a },
-	[LPMU_CACHE(L1I)]	= { 0x0080, 0x0081 },
+	[LPMU_CACHE(L1I)]	= { 0x0080, 0x0081, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0xff45, 0xf045 },
-	[LPMU_CACHE(ITLB)]	= { 0x0084, 0xff85 },
-	[LPMU_CACHE(BPU)]	= { 0x00c2, 0x00c3 },
+	[LPMU_CACHE(ITLB)]	= { 0x0084, 0xff85, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c2, 0x00c3, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(NODE)]	= { 0, 0, LPMU_LOADS_ONLY },
 } };
 
 /* Family 15h wires each unit of the core to some counters: by event bits 7:4. */

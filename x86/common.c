@@ -137,6 +137,8 @@ int lpmu_x86_map(const u64 *generic, const struct lpmu_x86_caches *caches, u32 t
 		return -EINVAL;
 
 	raw->config1 = 0;
+	if (raw->config == LPMU_NEVER)
+		return -EINVAL;
 	return raw->config ? 0 : -ENOENT;
 }
 

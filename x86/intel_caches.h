@@ -10,27 +10,27 @@
 
 static const struct lpmu_x86_caches core2_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x0f40, 0x0140, 0x0f41, 0x0141, 0x104e },
-	[LPMU_CACHE(L1I)]	= { 0x0080, 0x0081 },
+	[LPMU_CACHE(L1I)]	= { 0x0080, 0x0081, LPMU_NO_STORES },
 	[LPMU_CACHE(LL)]	= { 0x4f29, 0x4129, 0x4f2a, 0x412a },
 	[LPMU_CACHE(DTLB)]	= { 0x0f40, 0x0208, 0x0f41, 0x0808 },
-	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x1282 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x1282, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_x86_caches nehalem_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x010b, 0x0151, 0x020b, 0x0251, 0x014e, 0x024e },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x0f40, 0x0108, 0x0f41, 0x010c },
-	[LPMU_CACHE(ITLB)]	= { 0x01c0, 0x20c8 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x03e8 },
+	[LPMU_CACHE(ITLB)]	= { 0x01c0, 0x20c8, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x03e8, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_x86_caches westmere_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x010b, 0x0151, 0x020b, 0x0251, 0x014e, 0x024e },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x010b, 0x0108, 0x020b, 0x010c },
-	[LPMU_CACHE(ITLB)]	= { 0x01c0, 0x0185 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x03e8 },
+	[LPMU_CACHE(ITLB)]	= { 0x01c0, 0x0185, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x03e8, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore nehalem_offcore = {
@@ -40,18 +40,18 @@ static const struct lpmu_intel_offcore nehalem_offcore = {
 
 static const struct lpmu_x86_caches sandybridge_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0xf1d0, 0x0151, 0xf2d0, 0x0851, 0, 0x024e },
-	[LPMU_CACHE(L1I)]	= { 0, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0108, 0x82d0, 0x0149 },
-	[LPMU_CACHE(ITLB)]	= { 0x1085, 0x0185 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x1085, 0x0185, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_x86_caches ivybridge_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0xf1d0, 0x0151, 0xf2d0, 0x0851, 0, 0x024e },
-	[LPMU_CACHE(L1I)]	= { 0, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x8108, 0x82d0, 0x0149 },
-	[LPMU_CACHE(ITLB)]	= { 0x1085, 0x0185 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x1085, 0x0185, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore sandybridge_offcore = {
@@ -62,10 +62,10 @@ static const struct lpmu_intel_offcore sandybridge_offcore = {
 
 static const struct lpmu_x86_caches haswell_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0x0151, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0108, 0x82d0, 0x0149 },
-	[LPMU_CACHE(ITLB)]	= { 0x6085, 0x0185 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x6085, 0x0185, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore haswell_offcore = {
@@ -80,10 +80,10 @@ static const struct lpmu_intel_offcore broadwell_offcore = {
 
 static const struct lpmu_x86_caches skylake_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0x0151, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0, 0x0283 },
+	[LPMU_CACHE(L1I)]	= { 0, 0x0283, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0e08, 0x82d0, 0x0e49 },
-	[LPMU_CACHE(ITLB)]	= { 0x2085, 0x0e85 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x2085, 0x0e85, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore skylake_offcore = {
@@ -93,10 +93,10 @@ static const struct lpmu_intel_offcore skylake_offcore = {
 
 static const struct lpmu_x86_caches icelake_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0x0151, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0, 0x0283 },
+	[LPMU_CACHE(L1I)]	= { 0, 0x0283, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0e08, 0x82d0, 0x0e49 },
-	[LPMU_CACHE(ITLB)]	= { 0, 0x0e85 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { LPMU_NEVER, 0x0e85, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore icelake_x_offcore = {
@@ -106,10 +106,10 @@ static const struct lpmu_intel_offcore icelake_x_offcore = {
 
 static const struct lpmu_x86_caches golden_cove_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0xe124, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0, 0xe424 },
+	[LPMU_CACHE(L1I)]	= { 0, 0xe424, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0e12, 0x82d0, 0x0e13 },
-	[LPMU_CACHE(ITLB)]	= { 0, 0x0e11 },
-	[LPMU_CACHE(BPU)]	= { 0x04c4, 0x04c5 },
+	[LPMU_CACHE(ITLB)]	= { LPMU_NEVER, 0x0e11, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x04c4, 0x04c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore sapphire_rapids_offcore = {
@@ -129,6 +129,15 @@ static const struct lpmu_intel_offcore arrowlake_offcore = {
 	.ll	= { 0x10001, 0xfe7f8000001, 0x10002, 0xfe7f8000002 },
 };
 
+static const struct lpmu_x86_caches panther_cove_caches = { {
+	[LPMU_CACHE(L1D)]	= { 0x81d0, 0xe124, 0x82d0 },
+	[LPMU_CACHE(L1I)]	= { 0, 0xe424, LPMU_NO_STORES },
+	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0e12, 0x82d0, 0x0e13 },
+	[LPMU_CACHE(ITLB)]	= { LPMU_NEVER, 0x0e11, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x04c4, 0x04c5, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(NODE)]	= { LPMU_NEVER, LPMU_NEVER },
+} };
+
 static const struct lpmu_intel_offcore panther_cove_offcore = {
 	.ll	= { 0x4000000000000001, 0xfffff000000001, 0x4000000000000002, 0xfffff000000002 },
 };
@@ -139,19 +148,19 @@ static const struct lpmu_intel_offcore coyote_cove_offcore = {
 
 static const struct lpmu_x86_caches bonnell_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x2140, 0, 0x2240 },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(LL)]	= { 0x4f29, 0x4129, 0x4f2a, 0x412a },
 	[LPMU_CACHE(DTLB)]	= { 0x2140, 0x0508, 0x2240, 0x0608 },
-	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x0282 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x0282, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_x86_caches silvermont_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0, 0x0104 },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0, 0x0804 },
-	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x40205 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x40205, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore silvermont_offcore = {
@@ -164,10 +173,10 @@ static const struct lpmu_intel_offcore knights_landing_offcore = {
 
 static const struct lpmu_x86_caches goldmont_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0, 0x82d0 },
-	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x0481 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x0481, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore goldmont_offcore = {
@@ -176,10 +185,10 @@ static const struct lpmu_intel_offcore goldmont_offcore = {
 
 static const struct lpmu_x86_caches goldmont_plus_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0e08, 0x82d0, 0x0e49 },
-	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x0481 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { 0x00c0, 0x0481, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore goldmont_plus_offcore = {
@@ -188,10 +197,10 @@ static const struct lpmu_intel_offcore goldmont_plus_offcore = {
 
 static const struct lpmu_x86_caches tremont_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x81d0, 0, 0x82d0 },
-	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280 },
+	[LPMU_CACHE(L1I)]	= { 0x0380, 0x0280, LPMU_NO_STORES },
 	[LPMU_CACHE(DTLB)]	= { 0x81d0, 0x0e08, 0x82d0, 0x0e49 },
-	[LPMU_CACHE(ITLB)]	= { 0, 0x0481 },
-	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5 },
+	[LPMU_CACHE(ITLB)]	= { LPMU_NEVER, 0x0481, LPMU_LOADS_ONLY },
+	[LPMU_CACHE(BPU)]	= { 0x00c4, 0x00c5, LPMU_LOADS_ONLY },
 } };
 
 static const struct lpmu_intel_offcore tremont_offcore = {

@@ -93,8 +93,7 @@ static int map_offcore(const struct lpmu_desc *desc, u64 config, struct lpmu_raw
 	const struct lpmu_intel_core *core = desc->model;
 	unsigned int row, column;
 
-	if (!core->offcore || lpmu_x86_cache_cell(config, &row, &column) ||
-	    lpmu_x86_find_shared(desc, core->extras->regs->addr) == LPMU_NONE)
+	if (!core->offcore || lpmu_x86_cache_cell(config, &row, &column))
 		return -ENOENT;
 
 	raw->config = core->extras->way[0].code;
@@ -103,8 +102,12 @@ static int map_offcore(const struct lpmu_desc *desc, u64 config, struct lpmu_raw
 	else if (row == LPMU_CACHE(NODE))
 		raw->config1 = core->offcore->node[column];
 
+	if (!raw->config1)
+		return -ENOENT;
 	/* Client parts lack the bits for remote memory that some of these have. */
-	return raw->config1 && !(raw->config1 & ~core->extras->way[0].valid) ? 0 : -ENOENT;
+	if (raw->config1 & ~core->extras->way[0].valid)
+		return -EINVAL;
+	return lpmu_x86_find_shared(desc, core->extras->regs->addr) == LPMU_NONE ? -ENXIO : 0;
 }
 
 static int intel_map(const struct lpmu_desc *desc, u32 type, u64 config, struct lpmu_raw *raw)

@@ -286,12 +286,12 @@ static const struct lpmu_intel_core arrowlake = {
 };
 
 static const struct lpmu_intel_core diamond_rapids = {
-	TABLES(panther_cove, panther_cove, golden_cove, panther_cove), REF_CYCLES_ALIAS,
+	TABLES(panther_cove, panther_cove, panther_cove, panther_cove), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
 };
 
 static const struct lpmu_intel_core novalake = {
-	TABLES(panther_cove, panther_cove, golden_cove, coyote_cove), REF_CYCLES_ALIAS,
+	TABLES(panther_cove, panther_cove, panther_cove, coyote_cove), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
 };
 

@@ -188,7 +188,9 @@ static const u64 generic[PERF_COUNT_HW_MAX] = {
 
 /* The misses of the data caches and TLB are replay events: see check_event(). */
 static const struct lpmu_x86_caches caches = { {
-	[LPMU_CACHE(ITLB)] = { RAW(ITLB_REFERENCE, 0x1), RAW(ITLB_REFERENCE, 0x2) },
+	[LPMU_CACHE(ITLB)] = { RAW(ITLB_REFERENCE, 0x1), RAW(ITLB_REFERENCE, 0x2),
+			       LPMU_LOADS_ONLY },
+	[LPMU_CACHE(NODE)] = { LPMU_NEVER, LPMU_NEVER, LPMU_LOADS_ONLY },
 } };
 
 static int p4_map(const struct lpmu_desc *desc, u32 type, u64 config, struct lpmu_raw *raw)

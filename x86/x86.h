@@ -71,8 +71,13 @@ struct lpmu_x86_counter {
 /*
  * A table of cache events has a row for each cache. Its columns are loads, load
  * misses, stores, store misses, prefetches and prefetch misses. A cell is a raw
- * config, or 0 if there is no such event.
+ * config, 0 if the CPU does not count that event, or LPMU_NEVER if the event
+ * makes no sense there. The built-in driver answers the last two with ENOENT and
+ * EINVAL.
  */
+#define LPMU_NEVER		(~0ULL)
+#define LPMU_NO_STORES		LPMU_NEVER, LPMU_NEVER
+#define LPMU_LOADS_ONLY		LPMU_NO_STORES, LPMU_NEVER, LPMU_NEVER
 #define LPMU_CACHE(name)	PERF_COUNT_HW_CACHE_##name
 #define LPMU_CACHE_COLUMNS	(PERF_COUNT_HW_CACHE_OP_MAX * PERF_COUNT_HW_CACHE_RESULT_MAX)
 

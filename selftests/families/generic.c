@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each generic and cache event exists, and counts the same, under both drivers. */
+/* Each generic and cache event counts the same under both drivers, or gives the same errno. */
 #include "test.h"
 
 #define SPINS		20000
 #define MISS		(PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
-#define ABSENT		(-1LL)
 
 /* The built-in driver for the @n-th CPU. The emulator's odd CPUs are the Atom ones. */
 static uint64_t builtin_type(int n)
@@ -14,7 +13,7 @@ static uint64_t builtin_type(int n)
 	return hw.hybrid ? pmu_builtin().type : 0;
 }
 
-/* Counts an event of @driver in a fixed workload on the @n-th CPU. */
+/* Counts an event of @driver in a fixed workload on the @n-th CPU, or gives a negative errno. */
 static long long measure(uint64_t driver, int n, uint32_t type, uint64_t config)
 {
 	struct perf_event_attr attr = generic_attr(type, config);
@@ -24,8 +23,8 @@ static long long measure(uint64_t driver, int n, uint32_t type, uint64_t config)
 
 	attr.config = driver << PERF_PMU_TYPE_SHIFT | config;
 	fd = event_try(&attr, 0, cpu_move(n), -1);
-	if (fd == -ENOENT || (fd == -EINVAL && driver != pmu.type))
-		return ABSENT;
+	if (fd == -ENOENT || fd == -EINVAL)
+		return fd;
 	must(fd >= 0, "opening type %u, config %#llx: %s", type, attr.config, strerror(-fd));
 
 	work_run(&work);
@@ -88,7 +87,7 @@ static bool compare(struct __test_metadata *_metadata, uint32_t type, uint64_t c
 		counted |= ours > 0;
 		if (builtin_is_wrong(type, config))
 			continue;
-		EXPECT_EQ(left_out(type, config) ? ABSENT : theirs, ours)
+		EXPECT_EQ(left_out(type, config) && theirs >= 0 ? -ENOENT : theirs, ours)
 			TH_LOG("config %#lx on CPU %d", config, cpu_number(n));
 	}
 	return counted;
@@ -106,7 +105,7 @@ TEST(hardware_events)
 	int counted = 0;
 
 	REQUIRE_COMPARABLE();
-	for (int id = 0; id < PERF_COUNT_HW_MAX; id++)
+	for (int id = 0; id <= PERF_COUNT_HW_MAX; id++)
 		counted += compare(_metadata, PERF_TYPE_HARDWARE, id);
 
 	/* Cycles, instructions, and branches and cache references with their misses. */
@@ -119,12 +118,14 @@ TEST(cache_events)
 	int counted = 0;
 
 	REQUIRE_COMPARABLE();
-	for (int cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
-		for (int op = 0; op < PERF_COUNT_HW_CACHE_OP_MAX; op++) {
+	/* Each loop goes one past the last valid value. */
+	for (int cache = 0; cache <= PERF_COUNT_HW_CACHE_MAX; cache++) {
+		for (int op = 0; op <= PERF_COUNT_HW_CACHE_OP_MAX; op++) {
 			counted += compare(_metadata, PERF_TYPE_HW_CACHE, cache | op << 8);
 			counted += compare(_metadata, PERF_TYPE_HW_CACHE, cache | op << 8 | MISS);
 		}
 	}
+	compare(_metadata, PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_RESULT_MAX << 16);
 	TH_LOG("%d cache events counted", counted);
 	EXPECT_TRUE(counted || !listed);
 }

@@ -114,7 +114,7 @@ static void count_every_event(int64_t *counts, uint64_t config_mask)
 	close(keep);
 }
 
-/* perf falls back, or reports "not supported", only on ENOENT. */
+/* perf falls back to a software event only on ENOENT. */
 TEST(each_event_opens_or_does_not_exist)
 {
 	int64_t counts[NR_EVENTS];
@@ -125,13 +125,37 @@ TEST(each_event_opens_or_does_not_exist)
 	count_every_event(counts, pmu.sole ? PERF_HW_EVENT_MASK : UINT64_MAX);
 	for (int n = 0; n < NR_EVENTS; n++) {
 		EXPECT_TRUE(counts[n] >= 0 || counts[n] == -ENOENT ||
-			    (pmu.builtin && counts[n] == -EINVAL))
+			    (n >= PERF_COUNT_HW_MAX && counts[n] == -EINVAL))
 			TH_LOG("event %d gives %ld", n, counts[n]);
 		cache_events += n >= PERF_COUNT_HW_MAX && counts[n] > 0;
 	}
 	/* Neither driver has a table for these models. */
 	if (!profile_is("v6") && !profile_is("cannonlake") && !profile_is("v1"))
 		EXPECT_GT(cache_events, 0);
+}
+
+/*
+ * What each generic event gives, in nth_event()'s order: 0 if it opens, N for ENOENT and I for
+ * EINVAL. The built-in driver passes this too, so sole mode is held to its answers.
+ */
+TEST(errnos_of_plain_events)
+{
+	const char *expected = profile_is("skylake") ?
+		"0000000NN0" "000NNN" "N0IINN" "0000NN" "0000NN" "00IIII" "00IIII" "0000NN" :
+		"000000N0NN" "00NN0N" "00IINN" "NNNNNN" "00NNNN" "00IIII" "00IIII" "NNIIII";
+	struct perf_event_attr past = generic_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_MAX);
+	char found[NR_EVENTS + 1] = "";
+	int64_t counts[NR_EVENTS];
+
+	REQUIRE_PLAIN_EVENTS();
+	REQUIRE(profile_is("skylake") || profile_is("zen3"), "needs the profile skylake or zen3");
+	count_every_event(counts, PERF_HW_EVENT_MASK);
+	for (int n = 0; n < NR_EVENTS; n++)
+		found[n] = counts[n] >= 0 ? '0' : counts[n] == -ENOENT ? 'N' :
+			   counts[n] == -EINVAL ? 'I' : '?';
+	EXPECT_STREQ(expected, found);
+	past.config &= PERF_HW_EVENT_MASK;
+	EXPECT_EQ(EINVAL, event_error(&past));
 }
 
 PMU_TEST_MAIN

@@ -98,10 +98,9 @@ TEST(generic_events_that_do_not_exist)
 	struct perf_event_attr hardware = generic_attr(PERF_TYPE_HARDWARE, 0xff);
 	struct perf_event_attr cache = generic_attr(PERF_TYPE_HW_CACHE, 0xff);
 
-	EXPECT_NE(0, event_error(&hardware));
-	EXPECT_NE(0, event_error(&cache));
-	EXPECT_UNLESS_BUILTIN(event_error(&hardware) == ENOENT, "answers EINVAL");
-	EXPECT_EQ(ENOENT, event_error(&cache));
+	REQUIRE_GENERIC_ON_A_CPU();
+	EXPECT_EQ(EINVAL, event_error(&hardware));
+	EXPECT_EQ(EINVAL, event_error(&cache));
 }
 
 TEST(period_below_the_minimum)

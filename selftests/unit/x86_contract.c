@@ -93,7 +93,8 @@ static bool check_generic(u32 type, u64 config)
 	int err = desc.family->map(&desc, type, config, &raw);
 
 	if (err) {
-		CHECK_EQ(err, -ENOENT);
+		CHECK(err == -ENOENT || (err == -EINVAL && type == PERF_TYPE_HW_CACHE),
+		      "type %u, %#llx: error %d", type, config, err);
 		return false;
 	}
 	if (CHECK(!encode_raw(raw), "type %u, %#llx: %s", type, config, why))

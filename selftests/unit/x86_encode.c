@@ -125,11 +125,12 @@ static const struct {
 #define HW		PERF_TYPE_HARDWARE
 #define HW_CACHE	PERF_TYPE_HW_CACHE
 
-/* A raw config of 0 stands for ENOENT. */
+/* A raw config of 0 stands for a refusal, with ENOENT unless the row names another errno. */
 static const struct {
 	const char *cpu;
 	u32 type;
 	u64 config, raw, raw1;
+	int err;
 } generics[] = {
 	{ "skylake", HW, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 0x00c4 },
 	{ "skylake", HW, PERF_COUNT_HW_BUS_CYCLES, 0x013c },
@@ -141,7 +142,14 @@ static const struct {
 	{ "nehalem", HW, PERF_COUNT_HW_STALLED_CYCLES_BACKEND, 0x1803fb1 },
 	{ "skylake", HW_CACHE, CACHE(L1D, READ, MISS), 0x0151 },
 	{ "skylake", HW_CACHE, CACHE(DTLB, WRITE, ACCESS), 0x82d0 },
-	{ "skylake", HW_CACHE, CACHE(L1I, WRITE, MISS) },
+	{ "skylake", HW_CACHE, CACHE(L1I, WRITE, MISS), .err = -EINVAL },
+	{ "skylake", HW_CACHE, CACHE(L1I, PREFETCH, MISS) },
+	{ "skylake", HW_CACHE, CACHE(BPU, PREFETCH, ACCESS), .err = -EINVAL },
+	{ "icelake", HW_CACHE, CACHE(ITLB, READ, ACCESS), .err = -EINVAL },
+	{ "sandybridge", HW_CACHE, CACHE(NODE, READ, MISS), .err = -EINVAL },
+	{ "diamondrapids", HW_CACHE, CACHE(NODE, READ, MISS), .err = -EINVAL },
+	{ "zen3", HW_CACHE, CACHE(NODE, WRITE, MISS), .err = -EINVAL },
+	{ "v6", HW_CACHE, CACHE(BPU, PREFETCH, ACCESS) },
 	{ "skylake", HW_CACHE, CACHE(LL, PREFETCH, MISS) },
 	{ "nehalem", HW_CACHE, CACHE(NODE, PREFETCH, MISS), 0x01b7, 0x2030 },
 	{ "hybrid-core", HW_CACHE, CACHE(LL, READ, ACCESS), 0x012a, 0x10001 },
@@ -184,7 +192,7 @@ static void run_tables(void)
 		ktap_begin();
 		use(generics[i].cpu);
 		CHECK_EQ(desc.family->map(&desc, generics[i].type, generics[i].config, &raw),
-			 generics[i].raw ? 0 : -ENOENT);
+			 generics[i].raw ? 0 : generics[i].err ?: -ENOENT);
 		if (generics[i].raw) {
 			CHECK_EQ(raw.config, generics[i].raw);
 			CHECK_EQ(raw.config1, generics[i].raw1);
@@ -276,7 +284,7 @@ static void withheld_extra_registers(void)
 	CHECK_EQ(encode(0x01b7, 1), -EOPNOTSUPP);
 	CHECK_EQ(encode(0x01bb, 1), 0);
 	CHECK_EQ(spec.option[1].pmds, 0);
-	CHECK_EQ(desc.family->map(&desc, HW_CACHE, CACHE(LL, READ, MISS), &raw), -ENOENT);
+	CHECK_EQ(desc.family->map(&desc, HW_CACHE, CACHE(LL, READ, MISS), &raw), -ENXIO);
 }
 
 static void eight_counters_without_smt(void)
