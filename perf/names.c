@@ -1,33 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The format/ and events/ directories in sysfs, made from a description.
+ *
+ * "lazypmu/cycles/" must reach this PMU, and a plain "-e cycles" must not. But
+ * the perf tool adds every PMU that has a name in events/ to a plain use of that
+ * name. So events/ has "hw-cycles", and "cycles" is a term in format/, which
+ * sets one bit of config2. The cache events are named in the same two ways.
+ *
+ * Before 6.19, the tool takes "lazypmu/cycles/" for the built-in driver's event
+ * unless events/ has that name, and leaves a plain "-e cycles" alone. That is
+ * what legacy_names is for. It does not apply to the cache events.
  */
-#include "pmu_x86.h"
+#include "compat.h"
 
+#include <linux/bitmap.h>
+#include <linux/log2.h>
 #include <linux/moduleparam.h>
+#include <linux/perf_event.h>
 #include <linux/seq_buf.h>
 #include <linux/slab.h>
+#include <linux/string_helpers.h>
+
+#include "host/probe.h"
+#include "perf/names.h"
+
+#define NAME_LEN	40
+#define TEXT_LEN	160
+
+/* The bits of config2 stand for the hardware events, and then for the cache events. */
+#define FIRST_CACHE_BIT	PERF_COUNT_HW_MAX
+#define CELLS_PER_CACHE	(PERF_COUNT_HW_CACHE_OP_MAX * PERF_COUNT_HW_CACHE_RESULT_MAX)
+#define NR_CELLS	(PERF_COUNT_HW_CACHE_MAX * CELLS_PER_CACHE)
 
 static bool legacy_names = LPMU_PERF_NEEDS_LEGACY_NAMES;
 module_param(legacy_names, bool, 0444);
 MODULE_PARM_DESC(legacy_names, "List cycles, instructions and so on in events/, not format/; suits perf before 6.19");
 
-struct name_attr {
-	struct device_attribute attr;
-	char name[40];
-	char text[160];
+/* The first name also goes into events/, after "hw-". */
+static const char * const hardware_names[PERF_COUNT_HW_MAX][2] = {
+	[PERF_COUNT_HW_CPU_CYCLES] = { "cycles", "cpu-cycles" },
+	[PERF_COUNT_HW_INSTRUCTIONS] = { "instructions" },
+	[PERF_COUNT_HW_CACHE_REFERENCES] = { "cache-references" },
+	[PERF_COUNT_HW_CACHE_MISSES] = { "cache-misses" },
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = { "branches", "branch-instructions" },
+	[PERF_COUNT_HW_BRANCH_MISSES] = { "branch-misses" },
+	[PERF_COUNT_HW_BUS_CYCLES] = { "bus-cycles" },
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = { "stalled-cycles-frontend" },
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = { "stalled-cycles-backend" },
+	[PERF_COUNT_HW_REF_CPU_CYCLES] = { "ref-cycles" },
 };
 
-static ssize_t name_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%s\n", container_of(attr, struct name_attr, attr)->text);
-}
+static const char * const cache_names[PERF_COUNT_HW_CACHE_MAX] = {
+	"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node",
+};
 
-/* The first file of a name stands. */
+static const char * const access_names[CELLS_PER_CACHE] = {
+	"loads", "load-misses", "stores", "store-misses", "prefetches", "prefetch-misses",
+};
+
+struct name_file {
+	struct perf_pmu_events_attr attr;
+	char name[NAME_LEN];
+	char text[TEXT_LEN];
+};
+
+/* Does nothing if the directory has a file of that name. */
 static int add_file(struct lpmu_names *names, const char *name, const char *text)
 {
 	struct attribute **attrs = names->group.attrs;
-	struct name_attr *file;
+	struct name_file *file;
 	unsigned int i;
 
 	for (i = 0; i < names->nr; i++) {
@@ -45,21 +86,24 @@ static int add_file(struct lpmu_names *names, const char *name, const char *text
 		return -ENOMEM;
 	strscpy(file->name, name);
 	strscpy(file->text, text);
-	sysfs_attr_init(&file->attr.attr);
-	file->attr.attr.name = file->name;
-	file->attr.attr.mode = 0444;
-	file->attr.show = name_show;
+	sysfs_attr_init(&file->attr.attr.attr);
+	file->attr.attr.attr.name = file->name;
+	file->attr.attr.attr.mode = 0444;
+	file->attr.attr.show = perf_event_sysfs_show;
+	file->attr.event_str = file->text;
 
-	attrs[names->nr++] = &file->attr.attr;
+	attrs[names->nr++] = &file->attr.attr.attr;
 	attrs[names->nr] = NULL;
 	return 0;
 }
 
 void lpmu_names_free(struct lpmu_names *names)
 {
+	struct attribute **attrs = names->group.attrs;
+
 	while (names->nr)
-		kfree(container_of(names->group.attrs[--names->nr], struct name_attr, attr.attr));
-	kfree(names->group.attrs);
+		kfree(container_of(attrs[--names->nr], struct name_file, attr.attr.attr));
+	kfree(attrs);
 	names->group.attrs = NULL;
 }
 
@@ -70,7 +114,7 @@ int lpmu_names_add_formats(struct lpmu_names *names, const struct lpmu_desc *des
 
 	for (format = desc->format; !err && format->name; format++) {
 		unsigned long mask = format->mask;
-		char text[64];
+		char text[TEXT_LEN];
 
 		snprintf(text, sizeof(text), "config%s:%*pbl", format->word ? "1" : "",
 			 BITS_PER_LONG, &mask);
@@ -79,46 +123,55 @@ int lpmu_names_add_formats(struct lpmu_names *names, const struct lpmu_desc *des
 	return err;
 }
 
-/* The bits of @word under @mask, packed together. */
-static u64 extract(u64 word, u64 mask)
-{
-	unsigned int bit, n = 0;
-	u64 value = 0;
-
-	lpmu_for_each(bit, mask)
-		value |= (word >> bit & 1) << n++;
-	return value;
-}
-
 int lpmu_names_add_event(struct lpmu_names *names, const char *name,
 			 const struct lpmu_desc *desc, const struct lpmu_raw *raw)
 {
-	u64 words[] = { raw->config, raw->config1 };
+	unsigned long words[] = { raw->config, raw->config1 };
 	const struct lpmu_format *format;
-	DECLARE_SEQ_BUF(text, 160);
+	DECLARE_SEQ_BUF(text, TEXT_LEN);
 
 	for (format = desc->format; format->name; format++) {
-		u64 value = extract(words[format->word], format->mask);
+		unsigned long mask = format->mask, value;
+		bool first = format == desc->format;
 
-		/* Terms may overlap, and even an event of all zeros needs one. */
-		words[format->word] &= ~format->mask;
-		if (value || format == desc->format)
-			seq_buf_printf(&text, "%s%s=0x%02llx", format == desc->format ? "" : ",",
-				       format->name, value);
+		bitmap_gather(&value, &words[format->word], &mask, BITS_PER_LONG);
+		/* Where terms overlap, the earlier one gets the bits. */
+		words[format->word] &= ~mask;
+		/* Even an event of all zeros needs one term. */
+		if (value || first)
+			seq_buf_printf(&text, "%s%s=0x%02lx", first ? "" : ",", format->name,
+				       value);
 	}
 	return add_file(names, name, seq_buf_str(&text));
 }
 
-/* A name must mean the same to every type of core. */
-static bool map_everywhere(u32 type, u64 config, struct lpmu_raw *raw)
+int lpmu_names_map(const struct lpmu_desc *desc, u64 config2, struct lpmu_raw *raw)
 {
-	const struct lpmu_type *core;
+	unsigned int bit, cache, op, result;
+
+	if (!is_power_of_2(config2))
+		return -EINVAL;
+	bit = __ffs(config2);
+	if (bit < FIRST_CACHE_BIT)
+		return desc->family->map(desc, PERF_TYPE_HARDWARE, bit, raw);
+
+	bit -= FIRST_CACHE_BIT;
+	cache = bit / CELLS_PER_CACHE;
+	op = bit % CELLS_PER_CACHE / PERF_COUNT_HW_CACHE_RESULT_MAX;
+	result = bit % PERF_COUNT_HW_CACHE_RESULT_MAX;
+	return desc->family->map(desc, PERF_TYPE_HW_CACHE, cache | op << 8 | result << 16, raw);
+}
+
+/* A file in events/ holds one encoding, so every type of core must agree on it. */
+static bool map_on_all_types(unsigned int bit, struct lpmu_raw *raw)
+{
+	const struct lpmu_type *type;
 	unsigned int i;
 
-	for (i = 0; (core = lpmu_type(i)); i++) {
+	for (i = 0; (type = lpmu_type(i)); i++) {
 		struct lpmu_raw here = {};
 
-		if (core->desc.family->map(&core->desc, type, config, &here))
+		if (lpmu_names_map(&type->desc, BIT_ULL(bit), &here))
 			return false;
 		if (i && (here.config != raw->config || here.config1 != raw->config1))
 			return false;
@@ -127,77 +180,70 @@ static bool map_everywhere(u32 type, u64 config, struct lpmu_raw *raw)
 	return true;
 }
 
-/* Our own name, without "hw-", and then the others by which perf knows it. */
-static const char * const hardware_names[PERF_COUNT_HW_MAX][2] = {
-	[PERF_COUNT_HW_CPU_CYCLES] = { "cycles", "cpu-cycles" },
-	[PERF_COUNT_HW_INSTRUCTIONS] = { "instructions" },
-	[PERF_COUNT_HW_CACHE_REFERENCES] = { "cache-references" },
-	[PERF_COUNT_HW_CACHE_MISSES] = { "cache-misses" },
-	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = { "branches", "branch-instructions" },
-	[PERF_COUNT_HW_BRANCH_MISSES] = { "branch-misses" },
-	[PERF_COUNT_HW_BUS_CYCLES] = { "bus-cycles" },
-	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = { "stalled-cycles-frontend" },
-	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = { "stalled-cycles-backend" },
-	[PERF_COUNT_HW_REF_CPU_CYCLES] = { "ref-cycles" },
-};
+/* A term is looked up when its event is opened, for the type of that event's CPU. */
+static int add_term(struct lpmu_names *formats, const char *name, unsigned int bit)
+{
+	const struct lpmu_type *type;
+	struct lpmu_raw raw = {};
+	char text[NAME_LEN];
+	unsigned int i;
 
-/*
- * A new perf adds every PMU that has an event "cycles" to a plain "-e cycles",
- * but does not do that for a format term. So for it each generic name is a term:
- * one bit of config2. An old perf needs the event, and misreads the term.
- */
-static int add_hardware_event(struct lpmu_names *formats, struct lpmu_names *events,
+	snprintf(text, sizeof(text), "config2:%u", bit);
+	for (i = 0; (type = lpmu_type(i)); i++) {
+		if (!lpmu_names_map(&type->desc, BIT_ULL(bit), &raw))
+			return add_file(formats, name, text);
+	}
+	return 0;
+}
+
+static int add_generic_event(struct lpmu_names *events, const char *prefix, const char *name,
+			     unsigned int bit)
+{
+	char full_name[NAME_LEN];
+	struct lpmu_raw raw = {};
+
+	if (!map_on_all_types(bit, &raw))
+		return 0;
+	snprintf(full_name, sizeof(full_name), "%s%s", prefix, name);
+	return lpmu_names_add_event(events, full_name, &lpmu_type(0)->desc, &raw);
+}
+
+static int add_hardware_names(struct lpmu_names *formats, struct lpmu_names *events,
 			      unsigned int id)
 {
-	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	const char * const *names = hardware_names[id];
-	struct lpmu_raw raw;
+	int err = add_generic_event(events, "hw-", names[0], id);
 	unsigned int i;
-	char text[40];
-	int err;
 
-	if (!map_everywhere(PERF_TYPE_HARDWARE, id, &raw))
-		return 0;
-
-	snprintf(text, sizeof(text), "hw-%s", names[0]);
-	err = lpmu_names_add_event(events, text, desc, &raw);
-
-	snprintf(text, sizeof(text), "config2:%u", id);
 	for (i = 0; !err && i < ARRAY_SIZE(hardware_names[0]) && names[i]; i++) {
 		if (legacy_names)
-			err = lpmu_names_add_event(events, names[i], desc, &raw);
+			err = add_generic_event(events, "", names[i], id);
 		else
-			err = add_file(formats, names[i], text);
+			err = add_term(formats, names[i], id);
 	}
 	return err;
 }
 
-static int add_cache_events(struct lpmu_names *events, unsigned int cache)
+static int add_cache_names(struct lpmu_names *formats, struct lpmu_names *events,
+			   unsigned int cell)
 {
-	/* perf takes a name in any case, but finds only files whose names are in one. */
-	static const char * const caches[PERF_COUNT_HW_CACHE_MAX] = {
-		"l1-dcache", "l1-icache", "llc", "dtlb", "itlb", "branch", "node",
-	};
-	static const char * const ops[PERF_COUNT_HW_CACHE_OP_MAX][PERF_COUNT_HW_CACHE_RESULT_MAX] = {
-		{ "loads", "load-misses" },
-		{ "stores", "store-misses" },
-		{ "prefetches", "prefetch-misses" },
-	};
-	unsigned int op, result;
-	int err = 0;
+	unsigned int bit = FIRST_CACHE_BIT + cell;
+	char name[NAME_LEN - sizeof("hw-")];
+	int err;
 
-	for (op = 0; op < PERF_COUNT_HW_CACHE_OP_MAX; op++) {
-		for (result = 0; !err && result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++) {
-			struct lpmu_raw raw;
-			char name[40];
+	snprintf(name, sizeof(name), "%s-%s", cache_names[cell / CELLS_PER_CACHE],
+		 access_names[cell % CELLS_PER_CACHE]);
+	err = add_term(formats, name, bit);
+	if (err)
+		return err;
 
-			if (!map_everywhere(PERF_TYPE_HW_CACHE, cache | op << 8 | result << 16, &raw))
-				continue;
-			snprintf(name, sizeof(name), "hw-%s-%s", caches[cache], ops[op][result]);
-			err = lpmu_names_add_event(events, name, &lpmu_type(0)->desc, &raw);
-		}
-	}
-	return err;
+	/*
+	 * The tool matches a term by its exact case, and newer ones list these
+	 * names in lower case. It matches an event in any case, provided that the
+	 * file's name is in lower case.
+	 */
+	string_lower(name, name);
+	return add_term(formats, name, bit) ?: add_generic_event(events, "hw-", name, bit);
 }
 
 int lpmu_names_add_generic(struct lpmu_names *formats, struct lpmu_names *events)
@@ -205,9 +251,10 @@ int lpmu_names_add_generic(struct lpmu_names *formats, struct lpmu_names *events
 	unsigned int i;
 	int err = 0;
 
+	BUILD_BUG_ON(FIRST_CACHE_BIT + NR_CELLS > BITS_PER_TYPE(u64));
 	for (i = 0; !err && i < PERF_COUNT_HW_MAX; i++)
-		err = add_hardware_event(formats, events, i);
-	for (i = 0; !err && i < PERF_COUNT_HW_CACHE_MAX; i++)
-		err = add_cache_events(events, i);
+		err = add_hardware_names(formats, events, i);
+	for (i = 0; !err && i < NR_CELLS; i++)
+		err = add_cache_names(formats, events, i);
 	return err;
 }

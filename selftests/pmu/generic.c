@@ -158,4 +158,41 @@ TEST(errnos_of_plain_events)
 	EXPECT_EQ(EINVAL, event_error(&past));
 }
 
+/* Each cache event has a term of its name in format/, and no other event has. */
+TEST(cache_events_by_name)
+{
+	static const char *const caches[] = {
+		"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node",
+	}, *const accesses[] = {
+		"loads", "load-misses", "stores", "store-misses", "prefetches", "prefetch-misses",
+	};
+	struct work work = work_spin(1000);
+	int64_t counts[NR_EVENTS];
+
+	REQUIRE_EMULATOR();
+	REQUIRE_LAZYPMU("leaves these names to the perf tool");
+	REQUIRE_GENERIC_ON_A_CPU();
+	pmu_bind();
+	count_every_event(counts, UINT64_MAX);
+	counters_hold();
+	for (int n = 0; n < NR_CACHE_EVENTS; n++) {
+		int64_t count = counts[PERF_COUNT_HW_MAX + n];
+		struct perf_event_attr attr = raw_attr(0);
+		char file[LINE_BYTES], term[LINE_BYTES];
+		int bit;
+
+		snprintf(file, sizeof(file), "format/%s-%s", caches[n / 6], accesses[n % 6]);
+		context("%s", file);
+		/* The other type of core may have more. */
+		if (count < 0) {
+			EXPECT_TRUE(hw.hybrid || !pmu_has(file));
+			continue;
+		}
+		ASSERT_TRUE(file_read(pmu_file(file), term));
+		ASSERT_EQ(1, sscanf(term, "config2:%d", &bit));
+		attr.config2 = _BITULL(bit);
+		EXPECT_COUNT(count, count_one(&attr, &work));
+	}
+}
+
 PMU_TEST_MAIN
