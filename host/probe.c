@@ -12,6 +12,7 @@
 #include <linux/smp.h>
 
 #include "host/probe.h"
+#include "host/verify.h"
 #include "pmu_core.h"
 
 /* No CPU has more types of core than this. */
@@ -24,7 +25,7 @@
 static struct lpmu_type *types[LPMU_MAX_TYPES];
 static DEFINE_PER_CPU(struct lpmu_type *, cpu_type);
 
-/* The record of the one CPU that is being probed. */
+/* What the registers hold on the CPU that is being probed; there is one at a time. */
 static struct lpmu_regs scratch;
 
 static void probe_cpuid(const struct lpmu_probe *probe, u32 leaf, u32 subleaf, u32 regs[4])
@@ -37,9 +38,19 @@ static int probe_rdmsr(const struct lpmu_probe *probe, u32 addr, u64 *value)
 	return rdmsrq_safe(addr, value);
 }
 
+static bool probe_writable(const struct lpmu_probe *probe, u32 addr, u64 bits)
+{
+	guard(irqsave)();
+	if (!lpmu_verify_bits(addr, bits))
+		return true;
+	pr_warn("MSR %#x cannot be written, and its PMU is left out\n", addr);
+	return false;
+}
+
 const struct lpmu_probe lpmu_this_cpu = {
 	.cpuid = probe_cpuid,
 	.rdmsr = probe_rdmsr,
+	.writable = probe_writable,
 };
 
 struct lpmu_type *lpmu_type(unsigned int i)
@@ -113,23 +124,7 @@ void lpmu_types_free(void)
 	}
 }
 
-/* Drivers leave their counters disabled, so one that is enabled is firmware's. */
-static void find_firmware(void *arg)
-{
-	struct lpmu_type *type = arg;
-	const struct lpmu_desc *desc = &type->desc;
-	unsigned int pmd;
-
-	lpmu_for_each(pmd, desc->pmd_mask) {
-		const struct lpmu_pmd *d = &desc->pmd[pmd];
-		u64 enabled = d->enable ?: d->ctl_mask & desc->level_bits;
-
-		if (lpmu_read_reg(&scratch, desc->pmc[d->ctl].addr) & enabled)
-			type->firmware |= BIT(pmd);
-	}
-}
-
-/* Resets this CPU's PMU, and returns a record of it. */
+/* Stops and zeroes this CPU's counters, but for firmware's. Returns their record. */
 static struct lpmu_regs *reset_this_cpu(const struct lpmu_type *type)
 {
 	lpmu_attach(&scratch, &type->desc, type->desc.pmd_mask & ~type->firmware);
@@ -137,47 +132,67 @@ static struct lpmu_regs *reset_this_cpu(const struct lpmu_type *type)
 	return &scratch;
 }
 
-/* Sets @pmd up for something that any code does, if it can count such a thing. */
-static bool use_for_test(struct lpmu_regs *r, unsigned int pmd)
+/*
+ * Encodes an event for @pmd that any kernel code causes. Returns the option that
+ * has @pmd, or LPMU_NONE: some counters of a Pentium 4 have no such event.
+ */
+static int encode_test_event(const struct lpmu_desc *desc, unsigned int pmd,
+			     struct lpmu_spec *spec)
 {
 	static const u8 events[] = {
 		PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
 		PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_REF_CPU_CYCLES,
 	};
-	const struct lpmu_desc *desc = r->desc;
 	unsigned int i, option;
 
 	for (i = 0; i < ARRAY_SIZE(events); i++) {
 		struct lpmu_raw raw = { .kernel = true };
-		struct lpmu_spec spec = {};
 		const char *why;
 
+		*spec = (struct lpmu_spec){};
 		if (desc->family->map(desc, PERF_TYPE_HARDWARE, events[i], &raw) ||
-		    desc->family->encode(desc, &raw, &spec, &why))
+		    desc->family->encode(desc, &raw, spec, &why))
 			continue;
 
 		for (option = 0; option < LPMU_MAX_OPTIONS; option++) {
-			if (!(spec.option[option].pmds & BIT(pmd)))
-				continue;
-			lpmu_select(r, pmd, &spec, option);
-			lpmu_flush(r);
-			return true;
+			if (spec->option[option].pmds & BIT(pmd))
+				return option;
 		}
 	}
-	return false;
+	return LPMU_NONE;
+}
+
+/* The counters that have a test event. */
+static u32 testable_pmds(const struct lpmu_desc *desc)
+{
+	struct lpmu_spec spec;
+	unsigned int pmd;
+	u32 pmds = 0;
+
+	lpmu_for_each(pmd, desc->pmd_mask) {
+		if (encode_test_event(desc, pmd, &spec) != LPMU_NONE)
+			pmds |= BIT(pmd);
+	}
+	return pmds;
+}
+
+/* Programs @pmd for its test event, if it has one, and leaves it stopped. */
+static void select_test_event(struct lpmu_regs *r, unsigned int pmd)
+{
+	struct lpmu_spec spec;
+	int option = encode_test_event(r->desc, pmd, &spec);
+
+	if (option == LPMU_NONE)
+		return;
+	lpmu_select(r, pmd, &spec, option);
+	lpmu_flush(r);
 }
 
 static bool counts(struct lpmu_regs *r, unsigned int pmd)
 {
 	unsigned int i;
 
-	/* A counter that no such event suits can still show that it holds a value. */
-	if (!use_for_test(r, pmd)) {
-		lpmu_write_pmd(r, pmd, ~0ULL);
-		lpmu_forget_pmds(r, BIT(pmd));
-		return lpmu_read_pmd(r, pmd);
-	}
-
+	select_test_event(r, pmd);
 	lpmu_write_pmd(r, pmd, 0);
 	lpmu_start_pmds(r, BIT(pmd));
 	/* Reference cycles advance in steps, at the crystal's rate. */
@@ -187,13 +202,14 @@ static bool counts(struct lpmu_regs *r, unsigned int pmd)
 	return lpmu_read_pmd(r, pmd);
 }
 
+/* A counter may keep what is written to it, and still never count. */
 static void find_dead(void *arg)
 {
 	struct lpmu_type *type = arg;
 	struct lpmu_regs *r = reset_this_cpu(type);
 	unsigned int pmd;
 
-	lpmu_for_each(pmd, r->writable) {
+	lpmu_for_each(pmd, lpmu_working_pmds(type) & testable_pmds(&type->desc)) {
 		if (!counts(r, pmd))
 			type->dead |= BIT(pmd);
 		lpmu_wipe(r, BIT(pmd));
@@ -214,11 +230,21 @@ static void on_cpus_of(struct lpmu_type *type, const struct cpumask *cpus, smp_c
 /* A counter that is unusable on one core is left out on all, so that events can migrate. */
 static void probe_type(struct lpmu_type *type, const struct cpumask *cpus)
 {
+	u32 testable = testable_pmds(&type->desc);
 	unsigned int pmd;
 
-	on_cpus_of(type, cpus, find_firmware);
-	on_cpus_of(type, cpus, find_dead);
 	type->probed = true;
+	on_cpus_of(type, cpus, lpmu_verify_firmware);
+	on_cpus_of(type, cpus, lpmu_verify_registers);
+	if (type->broken[0]) {
+		type->dead = type->desc.pmd_mask;
+		return;
+	}
+
+	on_cpus_of(type, cpus, find_dead);
+	/* If no test event works, the counters that have none are not trusted either. */
+	if (testable && !(lpmu_working_pmds(type) & testable_pmds(&type->desc)))
+		type->dead = type->desc.pmd_mask & ~type->firmware;
 
 	lpmu_for_each(pmd, type->firmware)
 		pr_warn("counter %u (%s) is in use by firmware, and is left alone\n",
@@ -238,14 +264,15 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why)
 		if (!type->probed)
 			probe_type(type, cpus);
 		if (!lpmu_working_pmds(type)) {
-			*why = "no counter is both free and working";
+			*why = type->broken[0] ? type->broken :
+			       "no counter is both free and working";
 			return -ENODEV;
 		}
 	}
 	return 0;
 }
 
-/* The accesses are those that tell the policies apart: a read, and a start or stop. */
+/* The switch policies trade reads of counters against writes that start and stop them. */
 static void time_this_cpu(void *result)
 {
 	const struct lpmu_type *type = this_cpu_read(cpu_type);
@@ -254,7 +281,7 @@ static void time_this_cpu(void *result)
 	struct lpmu_regs *r = reset_this_cpu(type);
 	u64 overhead = U64_MAX;
 
-	use_for_test(r, pmd);
+	select_test_event(r, pmd);
 	for (i = 0; i < 16; i++) {
 		u64 t0, t1, t2, t3;
 

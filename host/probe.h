@@ -12,16 +12,18 @@
 
 /**
  * struct lpmu_type - a type of core. It lives until the module is unloaded.
- * @desc:	its PMU
+ * @desc:	its PMU; the probe takes out the optional registers that do not work
  * @firmware:	the counters that firmware uses on any such core
  * @dead:	the counters that do not count on any such core
- * @probed:	@firmware and @dead are known
+ * @probed:	@firmware, @dead and @broken are known
+ * @broken:	why the PMU must not be touched at all, or empty
  */
 struct lpmu_type {
 	struct lpmu_desc desc;
 	u32 firmware;
 	u32 dead;
 	bool probed;
+	char broken[80];
 };
 
 /**
@@ -74,7 +76,8 @@ void lpmu_types_free(void);
  *
  * May sleep. It leaves alone the CPUs of a type that has been probed.
  *
- * Return: 0, or -ENODEV if the type of one of @cpus has no usable counter.
+ * Return: 0, or -ENODEV if the type of one of @cpus has no usable counter. An
+ * access to the registers of such a CPU may fault.
  */
 int lpmu_probe_counters(const struct cpumask *cpus, const char **why);
 

@@ -129,12 +129,14 @@ struct lpmu_format {
 /**
  * struct lpmu_setting - a register that is set once, when a CPU is taken over
  * @addr:	its address
+ * @pmds:	the counters that it belongs to, and that are wrong without it
  * @clear:	the bits to clear; if all ones, the register need not be read
  * @set:	the bits to set afterwards
  * @sole_only:	the built-in driver sets it, if that driver is there
  */
 struct lpmu_setting {
 	u32 addr;
+	u32 pmds;
 	u64 clear;
 	u64 set;
 	bool sole_only;
@@ -197,8 +199,6 @@ struct lpmu_family {
  * @pair_config: &lpmu_option.config for the upper counter of a pair
  * @host_only:	selector bits that stop all counting while virtualization is
  *		switched off in the CPU
- * @level_bits:	in a PMC whose counters have no &lpmu_pmd.enable, the bits that let
- *		them count at some privilege level
  * @global_ctl:	address of the register that gates all counters, or 0
  * @global_ack:	address of the register that clears overflow status, or 0
  * @core_type:	tells the descriptions of a hybrid CPU apart; 0 otherwise
@@ -231,7 +231,6 @@ struct lpmu_desc {
 	u64 release_pmcs;
 	u64 pair_config;
 	u64 host_only;
-	u64 level_bits;
 	u32 global_ctl;
 	u32 global_ack;
 	u32 core_type;
@@ -257,13 +256,16 @@ struct lpmu_desc {
  * struct lpmu_probe - how to ask a CPU what it is
  * @cpuid:	executes CPUID; @regs gets EAX, EBX, ECX and EDX
  * @rdmsr:	reads a register; returns nonzero if that faults
+ * @writable:	changes @bits of a register and puts them back; returns whether
+ *		that worked. lpmu_x86_describe() does not need it.
  *
- * Embed it to give the two a context.
+ * Embed it to give these functions a context.
  */
 struct lpmu_probe {
 	void (*cpuid)(const struct lpmu_probe *probe, u32 leaf, u32 subleaf,
 		      u32 regs[4]);
 	int (*rdmsr)(const struct lpmu_probe *probe, u32 addr, u64 *value);
+	bool (*writable)(const struct lpmu_probe *probe, u32 addr, u64 bits);
 };
 
 /**

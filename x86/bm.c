@@ -20,6 +20,8 @@
 #define CONTROL_WINDOW_UNIT	24
 #define CONTROL_AND_MODE	26
 
+#define STATUS_WINDOW		16
+
 #define SELECT_ENABLE		BIT_ULL(0)
 #define SELECT_EVENT		1
 #define SELECT_THRESHOLD	8
@@ -175,6 +177,12 @@ int lpmu_bm_describe(const struct lpmu_probe *probe, struct lpmu_desc *desc)
 		return -ENODEV;
 	/* A hypervisor passes the model number on, but hardly these registers. */
 	if (probe->rdmsr(probe, BM_CONTROL, &value) || probe->rdmsr(probe, BM_STATUS, &value))
+		return -ENODEV;
+	/* Or it has them read as zero. These bits start nothing. */
+	if (!probe->writable(probe, BM_CONTROL, BIT_ULL(CONTROL_WINDOW_SIZE)) ||
+	    !probe->writable(probe, BM_STATUS, BIT_ULL(STATUS_WINDOW)) ||
+	    !probe->writable(probe, BM_CONFIG, BIT_ULL(SELECT_THRESHOLD)) ||
+	    !probe->writable(probe, BM_CONFIG + 1, BIT_ULL(SELECT_THRESHOLD)))
 		return -ENODEV;
 
 	*desc = bm_desc;

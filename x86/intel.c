@@ -44,7 +44,6 @@
 #define LEGACY_MAX_GENERAL	10
 #define MIN_WIDTH		16
 #define GLOBAL_FIXED_SHIFT	32
-#define FIXED_LEVELS		0x3	/* kernel and user mode, in FIXED_CTR_CTRL */
 
 /**
  * struct perfmon - what CPUID says about the PMU
@@ -219,7 +218,6 @@ static void add_fixed(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
 
 	desc->pmd_mask |= BIT(index);
 	desc->fixed_pmds |= BIT(index);
-	desc->level_bits |= (u64)FIXED_LEVELS << (n * LPMU_INTEL_FIXED_BITS);
 }
 
 static void add_fixed_counters(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
@@ -320,6 +318,7 @@ static void add_settings(const struct lpmu_x86_cpu *cpu, const struct perfmon *p
 		if (desc->pmd[n].global_bit & pm->reloadable)
 			add_setting(cpu, desc, (struct lpmu_setting){
 				.addr	= desc->pmd[n].addr + V6_CFG_B,
+				.pmds	= BIT(n),
 				.clear	= ~0ULL,
 			});
 	}
