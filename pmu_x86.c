@@ -7,11 +7,24 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
+#include "compat.h"
 
 #include <linux/kmemleak.h>
 #include <linux/module.h>
 #include <linux/slab.h>
+
+#include "host/call.h"
+#include "host/orphan.h"
+#include "host/owner.h"
+#include "host/probe.h"
+#include "host/unit.h"
+#include "perf/bm.h"
+#include "perf/debugfs.h"
+#include "perf/event.h"
+#include "perf/nmi.h"
+#include "perf/rdpmc.h"
+#include "perf/sysfs.h"
+#include "pmu_ctxsw.h"
 
 DEFINE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
 struct lpmu_unit *lpmu_core_unit __ro_after_init;

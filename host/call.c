@@ -6,14 +6,14 @@
  * which on a tuned machine is for good. Then a thread of the highest priority
  * is made for the occasion.
  */
-#include "pmu_x86.h"
-
 #include <linux/completion.h>
 #include <linux/kthread.h>
 #include <linux/mutex.h>
 #include <linux/sched/task.h>
 #include <linux/workqueue.h>
 #include <uapi/linux/sched/types.h>
+
+#include "host/call.h"
 
 #define PATIENCE_MS	10
 

@@ -16,7 +16,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
+#include "compat.h"
 
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
@@ -24,6 +24,11 @@
 #include <linux/workqueue.h>
 #include <asm/cpufeature.h>
 #include <asm/msr-trace.h>
+
+#include "host/foreign.h"
+#include "host/probe.h"
+#include "host/unit.h"
+#include "pmu_ctxsw.h"
 
 static DEFINE_PER_CPU(struct irq_work, resync_work);
 static DEFINE_PER_CPU(bool, counts_lost);

@@ -9,12 +9,15 @@
  * any, a reference is held and the search is repeated. Those of a task that has
  * exited cause no more calls; lpmu_unit_unregister() provides for them.
  */
-#include "pmu_x86.h"
+#include "compat.h"
 
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/workqueue.h>
+
+#include "host/orphan.h"
+#include "host/unit.h"
 
 #define RECHECK_MS	250
 

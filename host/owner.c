@@ -5,7 +5,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
+#include "compat.h"
 
 #include <linux/cpuhotplug.h>
 #include <linux/moduleparam.h>
@@ -13,6 +13,17 @@
 #include <linux/reboot.h>
 #include <linux/topology.h>
 #include <asm/nmi.h>
+
+#include "host/call.h"
+#include "host/foreign.h"
+#include "host/owner.h"
+#include "host/policy.h"
+#include "host/unit.h"
+#include "perf/bm.h"
+#include "perf/event.h"
+#include "perf/nmi.h"
+#include "perf/rdpmc.h"
+#include "pmu_ctxsw.h"
 
 /* No counter gains more than 2^35 a second; a pair, with 48 bits, has room for more. */
 #define MAX_RATE_BITS	35

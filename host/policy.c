@@ -3,10 +3,11 @@
  * The switch_policy parameter, and what "auto" picks.
  * The owner's lock protects changes to everything here.
  */
-#include "pmu_x86.h"
-
 #include <linux/moduleparam.h>
 #include <linux/string.h>
+
+#include "host/owner.h"
+#include "host/policy.h"
 
 /* How many events a task is taken to have, when the policies are compared. */
 #define TYPICAL_EVENTS	4

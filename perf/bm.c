@@ -9,10 +9,16 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
-
 #include <linux/slab.h>
 
+#include "host/orphan.h"
+#include "host/owner.h"
+#include "host/probe.h"
+#include "perf/bm.h"
+#include "perf/event.h"
+#include "perf/names.h"
+#include "perf/sample.h"
+#include "pmu_ctxsw.h"
 #include "x86/bm.h"
 
 DEFINE_PER_CPU(struct lpmu_cpu, lpmu_bm_cpu);

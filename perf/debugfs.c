@@ -3,12 +3,15 @@
  * lazypmu/status in debugfs: each CPU's counters, and whose they are. It shows
  * other users' events, so it is for root alone.
  */
-#include "pmu_x86.h"
-
 #include <linux/cpu.h>
 #include <linux/debugfs.h>
 #include <linux/sched.h>
 #include <linux/seq_file.h>
+
+#include "host/owner.h"
+#include "host/unit.h"
+#include "perf/bm.h"
+#include "perf/debugfs.h"
 
 static struct dentry *dir;
 

@@ -5,13 +5,17 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
-
 #include <linux/capability.h>
 #include <linux/log2.h>
 #include <linux/ratelimit.h>
 #include <linux/slab.h>
 
+#include "host/orphan.h"
+#include "host/owner.h"
+#include "host/unit.h"
+#include "perf/event.h"
+#include "perf/sample.h"
+#include "pmu_ctxsw.h"
 #include "pmu_trace.h"
 
 /* For refusals whose errno is reason enough, or that perf probes for. */

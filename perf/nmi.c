@@ -5,7 +5,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "pmu_x86.h"
+#include "compat.h"
 
 #include <linux/irq_work.h>
 #include <linux/jiffies.h>
@@ -14,6 +14,11 @@
 #include <asm/irq_vectors.h>
 #include <asm/nmi.h>
 
+#include "host/foreign.h"
+#include "host/unit.h"
+#include "perf/bm.h"
+#include "perf/nmi.h"
+#include "pmu_ctxsw.h"
 #include "pmu_trace.h"
 
 /*

@@ -5,8 +5,6 @@
  * The right belongs to an mm. The kernel applies it to CR4.PCE, along with the
  * system's rdpmc setting, whenever a CPU loads another mm.
  */
-#include "pmu_x86.h"
-
 #include <linux/kthread.h>
 #include <linux/mmu_context.h>
 #include <linux/mutex.h>
@@ -14,6 +12,11 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 #include <linux/user-return-notifier.h>
+
+#include "host/call.h"
+#include "host/unit.h"
+#include "perf/rdpmc.h"
+#include "pmu_ctxsw.h"
 
 bool lpmu_rdpmc_allowed = true;
 

@@ -7,10 +7,10 @@
  * the event as a software one on the way, so it is told that nothing more was
  * counted and that the period has just run out.
  */
-#include "pmu_x86.h"
-
 #include <linux/sched/task_stack.h>
 #include <linux/trace_events.h>
+
+#include "perf/sample.h"
 
 /* For such an event, perf reports what it was told to add as the period. */
 static bool period_is_increment(const struct perf_event *event)

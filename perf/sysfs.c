@@ -5,9 +5,14 @@
  * There is no "cpus" or "cpumask": perf would take the first for one half of a
  * hybrid CPU, and the second for an uncore PMU.
  */
-#include "pmu_x86.h"
-
 #include <linux/device.h>
+
+#include "host/owner.h"
+#include "host/policy.h"
+#include "host/unit.h"
+#include "perf/names.h"
+#include "perf/rdpmc.h"
+#include "perf/sysfs.h"
 
 /* On a hybrid CPU, these tell what every type of core has. */
 static unsigned int fewest(bool fixed)

@@ -22,7 +22,7 @@ LAYERS = [
     ["pmu_ctxsw.c", "switch/*", "include/pmu_ctxsw.h", "include/pmu_cpu.h"],
     ["host/*"],
     ["perf/*"],
-    ["pmu_x86.c", "include/pmu_x86.h"],
+    ["pmu_x86.c"],
 ]
 FOLDERS_WITH_HEADERS = ["perf", "host", "switch", "sched"]
 # The functions that this header declares may be defined in a higher layer.

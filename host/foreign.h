@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Following what others write to the PMU. */
+#ifndef LAZYPMU_HOST_FOREIGN_H
+#define LAZYPMU_HOST_FOREIGN_H
+
+#include "pmu_cpu.h"
+
+int lpmu_foreign_init(void);
+void lpmu_foreign_exit(void);
+
+/**
+ * lpmu_foreign_watch() - follow others' writes or not, as the counters change hands
+ * @on: which
+ */
+void lpmu_foreign_watch(bool on);
+
+/**
+ * lpmu_foreign_overflow() - look for the cause of an NMI that no event explains
+ *
+ * The counters must be ours on this CPU.
+ *
+ * Return: whether someone else's write has made a stopped counter overflow.
+ */
+bool lpmu_foreign_overflow(void);
+
+/**
+ * lpmu_virt_sync() - adapt to whether virtualization is on, before a reset
+ * @c: this CPU
+ */
+void lpmu_virt_sync(struct lpmu_cpu *c);
+
+#endif /* LAZYPMU_HOST_FOREIGN_H */
