@@ -2,8 +2,7 @@
 /*
  * lazypmu: a perf_event driver for the x86 core PMU that switches lazily.
  *
- * The module's entry, and the callbacks that its PMUs have in common. perf
- * calls those on the event's CPU with interrupts off.
+ * The module's entry and exit, and the registering of its PMUs.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -19,108 +18,16 @@
 #include "host/probe.h"
 #include "host/unit.h"
 #include "perf/bm.h"
+#include "perf/callbacks.h"
 #include "perf/debugfs.h"
 #include "perf/event.h"
 #include "perf/nmi.h"
 #include "perf/rdpmc.h"
 #include "perf/sysfs.h"
-#include "pmu_ctxsw.h"
 
 DEFINE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
 struct lpmu_unit *lpmu_core_unit __ro_after_init;
 bool lpmu_sole __ro_after_init;
-
-static __always_inline struct lpmu_cpu *this_cpu_of(struct pmu *pmu)
-{
-	return this_cpu_ptr(container_of(pmu, struct lpmu_unit, pmu)->cpu);
-}
-
-static void lpmu_pmu_disable(struct pmu *pmu)
-{
-	lpmu_disable(this_cpu_of(pmu));
-}
-
-static void lpmu_pmu_enable(struct pmu *pmu)
-{
-	lpmu_enable(this_cpu_of(pmu));
-}
-
-static int lpmu_pmu_add(struct perf_event *event, int flags)
-{
-	return lpmu_add(this_cpu_of(event->pmu), event->pmu_private, flags & PERF_EF_START);
-}
-
-static void lpmu_pmu_del(struct perf_event *event, int flags)
-{
-	lpmu_del(this_cpu_of(event->pmu), event->pmu_private);
-}
-
-/* The count is always brought up to date, and the period always reloaded. */
-static void lpmu_pmu_start(struct perf_event *event, int flags)
-{
-	lpmu_start(this_cpu_of(event->pmu), event->pmu_private);
-}
-
-static void lpmu_pmu_stop(struct perf_event *event, int flags)
-{
-	lpmu_stop(this_cpu_of(event->pmu), event->pmu_private);
-}
-
-/* A page that offers no counter has only its copy of the count. */
-static noinline void read_and_publish(struct perf_event *event)
-{
-	struct lpmu_cpu *c = this_cpu_of(event->pmu);
-
-	lpmu_read(c, event->pmu_private);
-	if (!c->handling && !in_nmi() && !lpmu_event_idx(event))
-		perf_event_update_userpage(event);
-}
-
-static void lpmu_pmu_read(struct perf_event *event)
-{
-	if (unlikely(READ_ONCE(event->rb)))
-		read_and_publish(event);
-	else
-		lpmu_read(this_cpu_of(event->pmu), event->pmu_private);
-}
-
-static void lpmu_pmu_start_txn(struct pmu *pmu, unsigned int flags)
-{
-	struct lpmu_cpu *c = this_cpu_of(pmu);
-
-	c->depth++;
-	barrier();
-	c->txn = NULL;
-	c->group_read = flags & PERF_PMU_TXN_READ;
-}
-
-/* perf has deleted the members that it added, which leaves nothing to undo. */
-static void lpmu_pmu_cancel_txn(struct pmu *pmu)
-{
-	struct lpmu_cpu *c = this_cpu_of(pmu);
-
-	c->group_read = false;
-	lpmu_enable(c);
-}
-
-/* Each member was placed as it was added, so this cannot fail. */
-static int lpmu_pmu_commit_txn(struct pmu *pmu)
-{
-	struct lpmu_cpu *c = this_cpu_of(pmu);
-
-	if (c->txn && c->txn->txn_prev)
-		lpmu_plan_group(c);
-	c->group_read = false;
-	lpmu_enable(c);
-	return 0;
-}
-
-static int lpmu_pmu_check_period(struct perf_event *event, u64 period)
-{
-	const struct lpmu_event *ev = event->pmu_private;
-
-	return period < ev->spec.min_period ? -EINVAL : 0;
-}
 
 int __init lpmu_unit_register(struct lpmu_unit **unit, const struct lpmu_unit *model,
 			      const char *name)
@@ -135,17 +42,7 @@ int __init lpmu_unit_register(struct lpmu_unit **unit, const struct lpmu_unit *m
 	pmu = &(*unit)->pmu;
 	pmu->module = THIS_MODULE;
 	pmu->task_ctx_nr = perf_hw_context;
-	pmu->pmu_disable = lpmu_pmu_disable;
-	pmu->pmu_enable = lpmu_pmu_enable;
-	pmu->add = lpmu_pmu_add;
-	pmu->del = lpmu_pmu_del;
-	pmu->start = lpmu_pmu_start;
-	pmu->stop = lpmu_pmu_stop;
-	pmu->read = lpmu_pmu_read;
-	pmu->start_txn = lpmu_pmu_start_txn;
-	pmu->cancel_txn = lpmu_pmu_cancel_txn;
-	pmu->commit_txn = lpmu_pmu_commit_txn;
-	pmu->check_period = lpmu_pmu_check_period;
+	lpmu_callbacks_set(pmu);
 	err = perf_pmu_register(pmu, name, -1);
 	if (err) {
 		kfree(*unit);
