@@ -20,9 +20,9 @@
 #include "host/policy.h"
 #include "host/unit.h"
 #include "perf/bm.h"
-#include "perf/event.h"
 #include "perf/nmi.h"
 #include "perf/rdpmc.h"
+#include "perf/resched.h"
 #include "pmu_ctxsw.h"
 
 /* No counter gains more than 2^35 a second; a pair, with 48 bits, has room for more. */

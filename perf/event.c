@@ -14,23 +14,11 @@
 #include "host/owner.h"
 #include "host/unit.h"
 #include "perf/event.h"
+#include "perf/group.h"
+#include "perf/refuse.h"
+#include "perf/resched.h"
 #include "perf/sample.h"
 #include "pmu_ctxsw.h"
-#include "pmu_trace.h"
-
-/* For refusals whose errno is reason enough, or that perf probes for. */
-static int refuse_quietly(struct perf_event *event, int err, const char *why)
-{
-	trace_lazypmu_refuse(event->id, event->attr.config, err, why);
-	return err;
-}
-
-int lpmu_refuse(struct perf_event *event, int err, const char *why)
-{
-	pr_notice_ratelimited("event %#llx refused (%pe): %s\n",
-			      event->attr.config, ERR_PTR(err), why);
-	return refuse_quietly(event, err, why);
-}
 
 struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 {
@@ -38,9 +26,9 @@ struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 	struct lpmu_event *ev;
 
 	if (attr->precise_ip)
-		return ERR_PTR(refuse_quietly(event, -EOPNOTSUPP, "no precise sampling"));
+		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no precise sampling"));
 	if (has_branch_stack(event) || needs_branch_stack(event))
-		return ERR_PTR(refuse_quietly(event, -EOPNOTSUPP, "no branch stacks"));
+		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no branch stacks"));
 
 	ev = kzalloc(sizeof(*ev), GFP_KERNEL);
 	if (!ev)
@@ -61,83 +49,6 @@ struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 	if (ev->raw.sampling)
 		ev->flags |= LPMU_EV_SAMPLING;
 	return ev;
-}
-
-struct group_trial {
-	const struct lpmu_desc *desc;
-	unsigned int n;
-	struct lpmu_request req[LPMU_MAX_PMDS];
-	struct lpmu_spec spec[LPMU_MAX_PMDS];
-};
-
-static const char group_too_big[] = "its group can never fit the counters";
-
-/* A member's own spec may be for another type of core, and in use. */
-static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const char **why)
-{
-	struct lpmu_request *req = &t->req[t->n];
-
-	if (t->n == LPMU_MAX_PMDS) {
-		*why = group_too_big;
-		return -EINVAL;
-	}
-	req->spec = &t->spec[t->n];
-	req->now.pmd = LPMU_NONE;
-	return t->desc->family->encode(t->desc, &ev->raw, &t->spec[t->n++], why);
-}
-
-static int trial_add_member(struct group_trial *t, struct perf_event *member,
-			    const struct pmu *pmu, const char **why)
-{
-	if (member->pmu == pmu)
-		return trial_add(t, member->pmu_private, why);
-	if (is_software_event(member))
-		return 0;
-	*why = "a group cannot have events of two hardware PMUs";
-	return -EINVAL;
-}
-
-/* perf has locked the leader's context, and not yet linked the new event in. */
-static int trial_add_group(struct group_trial *t, struct lpmu_event *ev, const char **why)
-{
-	struct perf_event *leader = ev->event->group_leader, *sibling;
-	const struct pmu *pmu = ev->event->pmu;
-	int err;
-
-	err = trial_add(t, ev, why);
-	if (err || leader == ev->event)
-		return err;
-
-	err = trial_add_member(t, leader, pmu, why);
-	if (err)
-		return err;
-	for_each_sibling_event(sibling, leader) {
-		err = trial_add_member(t, sibling, pmu, why);
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
-int lpmu_group_check(struct lpmu_event *ev, const struct lpmu_desc *desc, u32 allowed)
-{
-	const struct lpmu_sched_view view = { .desc = desc, .allowed = allowed };
-	struct group_trial *t;
-	const char *why;
-	int err;
-
-	t = kzalloc(sizeof(*t), GFP_KERNEL);
-	if (!t)
-		return -ENOMEM;
-
-	t->desc = desc;
-	err = trial_add_group(t, ev, &why);
-	if (!err && lpmu_schedule(&view, t->req, t->n)) {
-		why = t->n > 1 ? group_too_big : "no usable counter can count it";
-		err = -EINVAL;
-	}
-	kfree(t);
-	return err ? lpmu_refuse(ev->event, err, why) : 0;
 }
 
 static bool is_generic(const struct perf_event *event)
@@ -175,7 +86,7 @@ static int map_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 
 	if (is_generic(event)) {
 		if (desc->family->map(desc, attr->type, attr->config, &ev->raw))
-			return refuse_quietly(event, -ENOENT, "no such generic event here");
+			return lpmu_refuse_quietly(event, -ENOENT, "no such generic event here");
 		return 0;
 	}
 	if (!attr->config2)
@@ -207,7 +118,7 @@ static int encode_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 		return lpmu_refuse(event, -EINVAL,
 				   "only architectural events can follow a task between core types; name a CPU");
 	if ((ev->spec.flags & LPMU_SPEC_PRIVILEGED) && !event->parent && !perfmon_capable())
-		return refuse_quietly(event, -EACCES, "it would count the sibling thread too");
+		return lpmu_refuse_quietly(event, -EACCES, "it would count the sibling thread too");
 	if (ev->raw.sampling && !event->attr.freq &&
 	    event->attr.sample_period < ev->spec.min_period)
 		return lpmu_refuse(event, -EINVAL, "the period is below this CPU's minimum for it");
@@ -245,30 +156,6 @@ static void lpmu_event_destroy(struct perf_event *event)
 	lpmu_pin_put();
 }
 
-static void resched_marker(struct perf_event *event, struct perf_sample_data *data,
-			   struct pt_regs *regs)
-{
-}
-
-/*
- * perf reschedules a PMU's events when a pinned CPU-wide one arrives, and has
- * no export that asks for just that. So open one that fits no counter.
- */
-int lpmu_resched_cpu(unsigned int cpu)
-{
-	struct perf_event_attr attr = {
-		.type = lpmu_core_unit->pmu.type,
-		.size = sizeof(attr),
-		.pinned = 1,
-	};
-	struct perf_event *event;
-
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, resched_marker, NULL);
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	return perf_event_release_kernel(event);
-}
-
 static int claim_hardware(struct lpmu_event *ev)
 {
 	struct perf_event *event = ev->event;
@@ -289,12 +176,12 @@ static int claim_hardware(struct lpmu_event *ev)
 	if (err != -EBUSY)
 		return lpmu_refuse(event, err, "the counters cannot be taken over");
 	pr_notice_ratelimited(LPMU_BUSY_ADVICE);
-	return refuse_quietly(event, err, "the built-in driver is using the counters");
+	return lpmu_refuse_quietly(event, err, "the built-in driver is using the counters");
 }
 
 int lpmu_event_init(struct perf_event *event)
 {
-	bool marker = event->overflow_handler == resched_marker;
+	bool marker = lpmu_is_resched_marker(event);
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	struct lpmu_event *ev;
 	int err;

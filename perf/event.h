@@ -21,34 +21,4 @@ int lpmu_event_init(struct perf_event *event);
  */
 struct lpmu_event *lpmu_event_alloc(struct perf_event *event);
 
-/**
- * lpmu_group_check() - see whether a new event's group fits an empty PMU
- * @ev:		the new event
- * @desc:	the PMU
- * @allowed:	its counters
- *
- * Return: 0 or an errno.
- */
-int lpmu_group_check(struct lpmu_event *ev, const struct lpmu_desc *desc, u32 allowed);
-
-/**
- * lpmu_refuse() - say why an event cannot be opened, in the trace and the log
- * @event:	the event
- * @err:	a negative errno
- * @why:	the reason
- *
- * Return: @err.
- */
-int lpmu_refuse(struct perf_event *event, int err, const char *why);
-
-/**
- * lpmu_resched_cpu() - have perf take our events off a CPU and add them anew
- * @cpu: the CPU
- *
- * May sleep.
- *
- * Return: 0 or an errno.
- */
-int lpmu_resched_cpu(unsigned int cpu);
-
 #endif /* LAZYPMU_PERF_EVENT_H */

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Checking, when an event is opened, that its group could ever be counted. The
+ * scheduler is asked to place all the members on a PMU that is otherwise empty.
+ */
+#include <linux/slab.h>
+
+#include "perf/group.h"
+#include "perf/refuse.h"
+
+struct group_trial {
+	const struct lpmu_desc *desc;
+	unsigned int n;
+	struct lpmu_request req[LPMU_MAX_PMDS];
+	struct lpmu_spec spec[LPMU_MAX_PMDS];
+};
+
+static const char group_too_big[] = "its group can never fit the counters";
+
+/* A member's own spec may be for another type of core, and in use. */
+static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const char **why)
+{
+	struct lpmu_request *req = &t->req[t->n];
+
+	if (t->n == LPMU_MAX_PMDS) {
+		*why = group_too_big;
+		return -EINVAL;
+	}
+	req->spec = &t->spec[t->n];
+	req->now.pmd = LPMU_NONE;
+	return t->desc->family->encode(t->desc, &ev->raw, &t->spec[t->n++], why);
+}
+
+static int trial_add_member(struct group_trial *t, struct perf_event *member,
+			    const struct pmu *pmu, const char **why)
+{
+	if (member->pmu == pmu)
+		return trial_add(t, member->pmu_private, why);
+	if (is_software_event(member))
+		return 0;
+	*why = "a group cannot have events of two hardware PMUs";
+	return -EINVAL;
+}
+
+/* perf has locked the leader's context, and not yet linked the new event in. */
+static int trial_add_group(struct group_trial *t, struct lpmu_event *ev, const char **why)
+{
+	struct perf_event *leader = ev->event->group_leader, *sibling;
+	const struct pmu *pmu = ev->event->pmu;
+	int err;
+
+	err = trial_add(t, ev, why);
+	if (err || leader == ev->event)
+		return err;
+
+	err = trial_add_member(t, leader, pmu, why);
+	if (err)
+		return err;
+	for_each_sibling_event(sibling, leader) {
+		err = trial_add_member(t, sibling, pmu, why);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int lpmu_group_check(struct lpmu_event *ev, const struct lpmu_desc *desc, u32 allowed)
+{
+	const struct lpmu_sched_view view = { .desc = desc, .allowed = allowed };
+	struct group_trial *t;
+	const char *why;
+	int err;
+
+	t = kzalloc(sizeof(*t), GFP_KERNEL);
+	if (!t)
+		return -ENOMEM;
+
+	t->desc = desc;
+	err = trial_add_group(t, ev, &why);
+	if (!err && lpmu_schedule(&view, t->req, t->n)) {
+		why = t->n > 1 ? group_too_big : "no usable counter can count it";
+		err = -EINVAL;
+	}
+	kfree(t);
+	return err ? lpmu_refuse(ev->event, err, why) : 0;
+}
