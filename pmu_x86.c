@@ -17,6 +17,7 @@
 #include "host/owner.h"
 #include "host/probe.h"
 #include "host/unit.h"
+#include "host/user_return.h"
 #include "perf/bm.h"
 #include "perf/callbacks.h"
 #include "perf/debugfs.h"
@@ -110,7 +111,7 @@ static int __init lpmu_init(void)
 	lpmu_sole = err;
 
 	lpmu_call_init();
-	lpmu_rdpmc_init();
+	lpmu_user_return_init();
 	lpmu_bm_detect();
 	err = lpmu_nmi_init();
 	if (err)

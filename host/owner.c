@@ -14,14 +14,15 @@
 #include <linux/topology.h>
 #include <asm/nmi.h>
 
+#include "host/builtin_scrub.h"
 #include "host/call.h"
 #include "host/foreign.h"
 #include "host/owner.h"
 #include "host/policy.h"
 #include "host/unit.h"
+#include "host/user_return.h"
 #include "perf/bm.h"
 #include "perf/nmi.h"
-#include "perf/rdpmc.h"
 #include "perf/resched.h"
 #include "pmu_ctxsw.h"
 
