@@ -116,7 +116,7 @@ static int __init lpmu_init(void)
 	err = lpmu_nmi_init();
 	if (err)
 		return err;
-	err = lpmu_owner_init();
+	err = lpmu_host_init();
 	if (err)
 		goto err_nmi;
 	err = lpmu_sysfs_init();
@@ -138,7 +138,7 @@ static int __init lpmu_init(void)
 err_sysfs:
 	lpmu_sysfs_exit();
 err_owner:
-	lpmu_owner_exit();
+	lpmu_host_exit();
 err_nmi:
 	lpmu_nmi_exit();
 	lpmu_call_exit();
@@ -154,7 +154,7 @@ static void __exit lpmu_exit(void)
 	lpmu_bm_unregister();
 	lpmu_unit_unregister(lpmu_core_unit);
 	lpmu_sysfs_exit();
-	lpmu_owner_exit();
+	lpmu_host_exit();
 	lpmu_nmi_exit();
 	lpmu_call_exit();
 	lpmu_types_free();

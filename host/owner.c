@@ -44,20 +44,11 @@ static DEFINE_MUTEX(owner_lock);
 static struct cpumask owner_cpus;
 /* Changes from and to zero under owner_lock. */
 static atomic_t users;
-static unsigned int smt_off_users;
 static bool allow_guarded = true;
 static bool loading = true;
 static enum cpuhp_state prepare_state, online_state;
 
-/**
- * struct owner_cpu - what owning takes on one CPU
- * @fold:	keeps counts from missing a wrap
- */
-struct owner_cpu {
-	struct hrtimer fold;
-};
-
-static DEFINE_PER_CPU(struct owner_cpu, owner_cpu);
+static DEFINE_PER_CPU(struct hrtimer, fold_timer);
 
 void lpmu_owner_lock(void)
 {
@@ -80,7 +71,7 @@ static void on_each_owner_cpu(void (*fn)(void))
 	lpmu_call_on_cpus(&owner_cpus, fn);
 }
 
-static ktime_t fold_interval(const struct lpmu_desc *desc)
+static ktime_t interval(const struct lpmu_desc *desc)
 {
 	int quarter = min_t(int, desc->width - 2, MAX_RATE_BITS + 4);
 	u64 ns = mul_u64_u32_shr(BIT_ULL(quarter), NSEC_PER_SEC, MAX_RATE_BITS);
@@ -93,8 +84,28 @@ static enum hrtimer_restart fold(struct hrtimer *timer)
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
 	lpmu_fold(c);
-	hrtimer_forward_now(timer, fold_interval(c->regs.desc));
+	hrtimer_forward_now(timer, interval(c->regs.desc));
 	return HRTIMER_RESTART;
+}
+
+void lpmu_fold_timer_start(void)
+{
+	hrtimer_start(this_cpu_ptr(&fold_timer), interval(this_cpu_read(lpmu_core_cpu.regs.desc)),
+		      HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+void lpmu_fold_timer_stop(unsigned int cpu)
+{
+	hrtimer_cancel(per_cpu_ptr(&fold_timer, cpu));
+}
+
+void __init lpmu_fold_timer_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		hrtimer_setup(per_cpu_ptr(&fold_timer, cpu), fold, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 u32 lpmu_allowed_pmds(const struct lpmu_type *type)
@@ -127,8 +138,7 @@ static void take_cpu(void)
 	c->tidy = c->policy == LPMU_EAGER;
 	c->ready = true;
 	lpmu_resume(c);
-	hrtimer_start(&this_cpu_ptr(&owner_cpu)->fold, fold_interval(c->regs.desc),
-		      HRTIMER_MODE_REL_PINNED_HARD);
+	lpmu_fold_timer_start();
 }
 
 /*
@@ -139,7 +149,7 @@ static void leave_cpu(void)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	hrtimer_cancel(&this_cpu_ptr(&owner_cpu)->fold);
+	lpmu_fold_timer_stop(smp_processor_id());
 
 	guard(irqsave)();
 	lpmu_unwatch_user_return();
@@ -287,94 +297,140 @@ int lpmu_allow_guarded(bool allow)
 	return err;
 }
 
+static DEFINE_MUTEX(smt_lock);
+static unsigned int smt_off_users;
+
+/* The kernel sets a CPU's sibling mask before our hotplug callback asks about it. */
 static bool has_sibling(unsigned int cpu)
 {
 	return cpumask_weight(topology_sibling_cpumask(cpu)) > 1;
 }
 
-static bool smt_on(void)
+bool lpmu_smt_off_get(void)
 {
 	unsigned int cpu;
 
-	for_each_cpu(cpu, &owner_cpus) {
+	guard(mutex)(&smt_lock);
+	for_each_online_cpu(cpu) {
 		if (has_sibling(cpu))
-			return true;
+			return false;
 	}
-	return false;
-}
-
-bool lpmu_smt_off_get(void)
-{
-	guard(mutex)(&owner_lock);
-	if (smt_on())
-		return false;
 	smt_off_users++;
 	return true;
 }
 
 void lpmu_smt_off_put(void)
 {
-	guard(mutex)(&owner_lock);
+	guard(mutex)(&smt_lock);
 	smt_off_users--;
 }
 
+bool lpmu_smt_forbids(unsigned int cpu)
+{
+	guard(mutex)(&smt_lock);
+	return smt_off_users && has_sibling(cpu);
+}
+
 /* Runs on another CPU, before @cpu comes up with who knows what in its registers. */
-static int cpu_prepare(unsigned int cpu)
+static int prepare_cpu(unsigned int cpu)
 {
 	struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
 
-	guard(mutex)(&owner_lock);
+	lpmu_owner_lock();
 	lpmu_abandon(c);
 	c->tidy = true;
 	if (c->regs.desc)
 		c->regs.strip = c->regs.desc->host_only;
 	lpmu_abandon(per_cpu_ptr(&lpmu_bm_cpu, cpu));
 	lpmu_nmi_prepare(cpu);
+	lpmu_owner_unlock();
 	return 0;
 }
 
-static int cpu_online_cb(unsigned int cpu)
+void lpmu_owner_add_cpu(unsigned int cpu)
 {
 	struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
-	struct lpmu_cpu *bm = per_cpu_ptr(&lpmu_bm_cpu, cpu);
 	const char *why;
 
 	guard(mutex)(&owner_lock);
-	if (smt_off_users && has_sibling(cpu)) {
-		pr_warn("CPU %u stays offline: an open event needs SMT to be off\n", cpu);
-		return -EBUSY;
-	}
-
-	if (!c->regs.desc) {
-		int err = lpmu_describe_cpu(cpu, &why);
-
-		if (err) {
-			pr_err("no usable PMU on CPU %u: %s\n", cpu, why);
-			return loading ? err : 0;
-		}
+	if (!c->regs.desc)
 		lpmu_attach(&c->regs, &lpmu_cpu_type(cpu)->desc, 0);
-	}
-
 	cpumask_set_cpu(cpu, &owner_cpus);
-	if (bm->regs.desc) {
-		guard(irqsave)();
-		lpmu_take(bm);
-	}
 	if (!lpmu_owned())
-		return 0;
+		return;
 
 	lpmu_probe_counters(cpumask_of(cpu), &why);
 	configure(c);
 	take_cpu();
-	return 0;
 }
 
-static int cpu_offline_cb(unsigned int cpu)
+void lpmu_owner_remove_cpu(unsigned int cpu)
 {
 	guard(mutex)(&owner_lock);
 	if (cpumask_test_and_clear_cpu(cpu, &owner_cpus) && lpmu_owned())
 		leave_cpu();
+}
+
+static int online_cpu(unsigned int cpu)
+{
+	struct lpmu_cpu *bm = per_cpu_ptr(&lpmu_bm_cpu, cpu);
+	const char *why;
+	int err;
+
+	if (lpmu_smt_forbids(cpu)) {
+		pr_warn("CPU %u stays offline: an open event needs SMT to be off\n", cpu);
+		return -EBUSY;
+	}
+
+	err = lpmu_cpu_type(cpu) ? 0 : lpmu_describe_cpu(cpu, &why);
+	if (err) {
+		pr_err("no usable PMU on CPU %u: %s\n", cpu, why);
+		return READ_ONCE(loading) ? err : 0;
+	}
+
+	if (bm->regs.desc) {
+		guard(irqsave)();
+		lpmu_take(bm);
+	}
+	lpmu_owner_add_cpu(cpu);
 	return 0;
+}
+
+static int offline_cpu(unsigned int cpu)
+{
+	lpmu_owner_remove_cpu(cpu);
+	return 0;
+}
+
+int __init lpmu_hotplug_init(void)
+{
+	unsigned int cpu;
+	int err;
+
+	for_each_possible_cpu(cpu)
+		prepare_cpu(cpu);
+
+	err = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/lazypmu:prepare",
+					prepare_cpu, NULL);
+	if (err < 0)
+		return err;
+	prepare_state = err;
+
+	err = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/lazypmu:online",
+				online_cpu, offline_cpu);
+	if (err < 0) {
+		cpuhp_remove_state_nocalls(prepare_state);
+		return err;
+	}
+	online_state = err;
+	WRITE_ONCE(loading, false);
+	return 0;
+}
+
+void lpmu_hotplug_exit(void)
+{
+	cpuhp_remove_state_nocalls(online_state);
+	cpuhp_remove_state_nocalls(prepare_state);
 }
 
 /* Suspend and hibernation take the other CPUs offline; this is for the last. */
@@ -391,7 +447,7 @@ static void resume_cpu(void)
 	lpmu_nmi_resume();
 }
 
-LPMU_DEFINE_SYSCORE(owner_syscore, suspend_cpu, resume_cpu);
+LPMU_DEFINE_SYSCORE(last_cpu, suspend_cpu, resume_cpu);
 
 static void shut_down_cpu(void *unused)
 {
@@ -406,6 +462,21 @@ static int on_reboot(struct notifier_block *nb, unsigned long action, void *data
 }
 
 static struct notifier_block reboot_notifier = { .notifier_call = on_reboot };
+
+int __init lpmu_power_init(void)
+{
+	int err = register_reboot_notifier(&reboot_notifier);
+
+	if (!err)
+		register_syscore(&last_cpu);
+	return err;
+}
+
+void lpmu_power_exit(void)
+{
+	unregister_syscore(&last_cpu);
+	unregister_reboot_notifier(&reboot_notifier);
+}
 
 /* Says why the hardware cannot be driven, if so. */
 static int check_hardware(void)
@@ -434,57 +505,30 @@ static int check_hardware(void)
 	return err == -EBUSY ? 0 : err;
 }
 
-int __init lpmu_owner_init(void)
+int __init lpmu_host_init(void)
 {
-	unsigned int cpu;
 	int err;
 
-	for_each_possible_cpu(cpu) {
-		hrtimer_setup(&per_cpu(owner_cpu, cpu).fold, fold, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL_PINNED_HARD);
-		cpu_prepare(cpu);
-	}
-
-	err = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/lazypmu:prepare",
-					cpu_prepare, NULL);
-	if (err < 0)
+	lpmu_fold_timer_init();
+	err = lpmu_hotplug_init();
+	if (err)
 		return err;
-	prepare_state = err;
-
-	err = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perf/lazypmu:online",
-				cpu_online_cb, cpu_offline_cb);
-	if (err < 0)
-		goto err_prepare;
-	online_state = err;
-	scoped_guard(mutex, &owner_lock)
-		loading = false;
-
 	err = lpmu_foreign_init();
 	if (err)
-		goto err_online;
-	err = check_hardware();
-	if (err)
-		goto err_foreign;
-	err = register_reboot_notifier(&reboot_notifier);
-	if (err)
-		goto err_foreign;
-	register_syscore(&owner_syscore);
-	return 0;
+		goto err_hotplug;
+	err = check_hardware() ?: lpmu_power_init();
+	if (!err)
+		return 0;
 
-err_foreign:
 	lpmu_foreign_exit();
-err_online:
-	cpuhp_remove_state_nocalls(online_state);
-err_prepare:
-	cpuhp_remove_state_nocalls(prepare_state);
+err_hotplug:
+	lpmu_hotplug_exit();
 	return err;
 }
 
-void lpmu_owner_exit(void)
+void lpmu_host_exit(void)
 {
-	unregister_syscore(&owner_syscore);
-	unregister_reboot_notifier(&reboot_notifier);
+	lpmu_power_exit();
 	lpmu_foreign_exit();
-	cpuhp_remove_state_nocalls(online_state);
-	cpuhp_remove_state_nocalls(prepare_state);
+	lpmu_hotplug_exit();
 }

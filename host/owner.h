@@ -11,8 +11,8 @@
 /* The administrator has promised that the built-in driver stays unused. */
 extern bool lpmu_assume_idle;
 
-int lpmu_owner_init(void);
-void lpmu_owner_exit(void);
+int lpmu_host_init(void);
+void lpmu_host_exit(void);
 
 /**
  * lpmu_owner_get() - take the counters from the built-in driver, or keep them
@@ -27,6 +27,10 @@ int lpmu_owner_get(void);
 void lpmu_owner_put(void);
 
 bool lpmu_owned(void);
+
+/* Both run on the CPU, as it comes online and as it goes offline. */
+void lpmu_owner_add_cpu(unsigned int cpu);
+void lpmu_owner_remove_cpu(unsigned int cpu);
 
 /**
  * lpmu_smt_off_get() - keep SMT off for an event that needs it so
@@ -60,5 +64,28 @@ int lpmu_allow_guarded(bool allow);
  */
 void lpmu_owner_lock(void);
 void lpmu_owner_unlock(void);
+
+/**
+ * lpmu_smt_forbids() - see whether a CPU that is coming online must go back
+ * @cpu: the CPU
+ *
+ * Return: true if it has an online sibling, and SMT is being kept off.
+ */
+bool lpmu_smt_forbids(unsigned int cpu);
+
+void lpmu_fold_timer_init(void);
+void lpmu_fold_timer_start(void);
+void lpmu_fold_timer_stop(unsigned int cpu);
+
+/**
+ * lpmu_hotplug_init() - describe and set up each online CPU, and those that come later
+ *
+ * Return: 0, or an errno with the reason in the log.
+ */
+int lpmu_hotplug_init(void);
+void lpmu_hotplug_exit(void);
+
+int lpmu_power_init(void);
+void lpmu_power_exit(void);
 
 #endif /* LAZYPMU_HOST_OWNER_H */
