@@ -14,8 +14,8 @@
 
 #include "host/call.h"
 #include "host/orphan.h"
-#include "host/owner.h"
 #include "host/probe.h"
+#include "host/setup.h"
 #include "host/unit.h"
 #include "host/user_return.h"
 #include "perf/bm.h"

@@ -12,6 +12,8 @@
 
 #include "host/orphan.h"
 #include "host/owner.h"
+#include "host/setup.h"
+#include "host/smt.h"
 #include "host/unit.h"
 #include "perf/event.h"
 #include "perf/group.h"

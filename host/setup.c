@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Setting up the files of this folder in order, and deciding whether to load at all. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/moduleparam.h>
+
+#include "host/fold.h"
+#include "host/foreign.h"
+#include "host/hotplug.h"
+#include "host/owner.h"
+#include "host/power.h"
+#include "host/setup.h"
+#include "host/smt.h"
+#include "host/unit.h"
+
+bool lpmu_assume_idle;
+module_param_named(assume_idle, lpmu_assume_idle, bool, 0444);
+MODULE_PARM_DESC(assume_idle, "Promise that the built-in driver stays unused, on CPUs where lazypmu cannot make sure");
+
+/* Says why the hardware cannot be driven, if so. */
+static int check_hardware(void)
+{
+	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
+	int err;
+
+	if ((desc->flags & LPMU_DESC_NO_RESERVE) && !lpmu_sole && !lpmu_assume_idle) {
+		pr_err("shared mode is refused: on this CPU the built-in driver cannot be locked out. Boot with initcall_blacklist=init_hw_perf_events, or promise with assume_idle=1 that it stays unused\n");
+		return -EBUSY;
+	}
+	if (desc->flags & LPMU_DESC_NO_SMT) {
+		if (!lpmu_smt_off_get()) {
+			pr_err("no usable PMU: Hyper-Threading is on, and siblings share every register; turn it off (nosmt)\n");
+			return -ENODEV;
+		}
+		lpmu_smt_off_put();
+	}
+
+	/* Try the counters out, unless they are in use: then the first event will. */
+	err = lpmu_owner_get();
+	if (!err)
+		lpmu_owner_put();
+	else if (err == -EBUSY)
+		pr_notice(LPMU_BUSY_ADVICE);
+	return err == -EBUSY ? 0 : err;
+}
+
+int __init lpmu_host_init(void)
+{
+	int err;
+
+	lpmu_fold_timer_init();
+	err = lpmu_hotplug_init();
+	if (err)
+		return err;
+	err = lpmu_foreign_init();
+	if (err)
+		goto err_hotplug;
+	err = check_hardware() ?: lpmu_power_init();
+	if (!err)
+		return 0;
+
+	lpmu_foreign_exit();
+err_hotplug:
+	lpmu_hotplug_exit();
+	return err;
+}
+
+void lpmu_host_exit(void)
+{
+	lpmu_power_exit();
+	lpmu_foreign_exit();
+	lpmu_hotplug_exit();
+}
