@@ -11,13 +11,4 @@ void lpmu_bm_detect(void);
 void lpmu_bm_register(void);
 void lpmu_bm_unregister(void);
 
-/**
- * lpmu_bm_interrupt() - as lpmu_overflow(), for Branch Monitoring
- * @c:		this CPU, enabled
- * @regs:	what was interrupted
- *
- * Return: whether there was a detection.
- */
-bool lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs);
-
 #endif /* LAZYPMU_PERF_BM_H */

@@ -17,6 +17,7 @@
 #include "host/foreign.h"
 #include "host/unit.h"
 #include "perf/bm.h"
+#include "perf/bm_state.h"
 #include "perf/nmi.h"
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
