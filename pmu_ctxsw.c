@@ -11,6 +11,7 @@
 
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
+#include "switch/plan.h"
 
 /*
  * A counter that user space reads must stay in the lower half of its range,
@@ -406,17 +407,6 @@ void lpmu_fold(struct lpmu_cpu *c)
 	lpmu_enable(c);
 }
 
-bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)
-{
-	struct lpmu_event *ev = c->event[pmd];
-
-	c->regs.pmd_known &= ~BIT(pmd);
-	if (!(c->regs.used_pmds & BIT(pmd)) || ev->place.pmd != pmd)
-		return false;
-	local64_set(&ev->event->hw.prev_count, 0);
-	return true;
-}
-
 void lpmu_take(struct lpmu_cpu *c)
 {
 	if (c->ready)
@@ -424,29 +414,4 @@ void lpmu_take(struct lpmu_cpu *c)
 	lpmu_reset(&c->regs);
 	lpmu_hw_unmask();
 	c->ready = true;
-}
-
-void lpmu_abandon(struct lpmu_cpu *c)
-{
-	lpmu_forget(&c->regs);
-	c->ready = false;
-}
-
-void lpmu_suspend(struct lpmu_cpu *c)
-{
-	lpmu_disable(c);
-	if (!c->ready)
-		return;
-	lpmu_requeue(c, c->regs.used_pmds);
-	lpmu_wipe(&c->regs, c->regs.writable);
-}
-
-void lpmu_resume(struct lpmu_cpu *c)
-{
-	if (c->ready) {
-		lpmu_reset(&c->regs);
-		lpmu_hw_unmask();
-		c->replan = true;
-	}
-	lpmu_enable(c);
 }

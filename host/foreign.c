@@ -28,7 +28,7 @@
 #include "host/foreign.h"
 #include "host/probe.h"
 #include "host/unit.h"
-#include "pmu_ctxsw.h"
+#include "switch/life.h"
 
 static DEFINE_PER_CPU(struct irq_work, resync_work);
 static DEFINE_PER_CPU(bool, counts_lost);

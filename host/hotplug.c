@@ -11,6 +11,7 @@
 #include "perf/bm.h"
 #include "perf/nmi.h"
 #include "pmu_ctxsw.h"
+#include "switch/life.h"
 
 static bool loading = true;
 static enum cpuhp_state prepare_state, online_state;

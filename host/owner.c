@@ -15,6 +15,7 @@
 #include "host/user_return.h"
 #include "perf/resched.h"
 #include "pmu_ctxsw.h"
+#include "switch/life.h"
 
 /*
  * Events are opened under perf's locks, which nest inside the hotplug lock. So

@@ -13,7 +13,7 @@
 #include "host/unit.h"
 #include "perf/bm.h"
 #include "perf/nmi.h"
-#include "pmu_ctxsw.h"
+#include "switch/life.h"
 
 /* Suspend and hibernation take the other CPUs offline; this is for the last. */
 static void suspend_cpu(void)

@@ -1,43 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Switching events: where they are placed (pmu_plan.c), how they get on and off
- * their counters (pmu_ctxsw.c), and their overflows (pmu_overflow.c). The usual
- * case of each perf callback is inline, at the end.
+ * The switch: getting events on and off their counters. The usual case of each
+ * perf callback is inline, at the end.
  */
 #ifndef LAZYPMU_CTXSW_H
 #define LAZYPMU_CTXSW_H
 
 #include "pmu_cpu.h"
-
-/* pmu_plan.c */
-
-/**
- * lpmu_event_encode() - work out what an event needs on one type of core
- * @ev:		an event that is not added, with @ev->raw filled in
- * @desc:	the type of core
- * @why:	gets the reason for a failure
- *
- * Return: 0, or an errno with @ev unchanged.
- */
-int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const char **why);
-
-/* lpmu_add() for an event whose last place will not do. */
-int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start);
-
-/**
- * lpmu_plan_settle() - make the plan the best one, and stop events that move
- * @c: the CPU, disabled
- */
-void lpmu_plan_settle(struct lpmu_cpu *c);
-
-/**
- * lpmu_plan_group() - mark the events added since &lpmu_cpu.txn was cleared
- * as one group
- * @c: the CPU, disabled
- */
-void lpmu_plan_group(struct lpmu_cpu *c);
-
-/* pmu_ctxsw.c */
+#include "switch/period.h"
+#include "switch/plan.h"
 
 /* The general cases of lpmu_enable(), lpmu_del() and lpmu_read(). */
 void lpmu_commit(struct lpmu_cpu *c);
@@ -85,78 +56,10 @@ void lpmu_scrub(struct lpmu_cpu *c);
 void lpmu_fold(struct lpmu_cpu *c);
 
 /**
- * lpmu_zeroed() - carry on after someone else has zeroed a counter
- * @c:		the CPU, enabled
- * @pmd:	the counter. A sampling event needs lpmu_requeue() afterwards.
- *
- * Return: whether an event has lost what it counted since it was last read.
- */
-bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd);
-
-/**
  * lpmu_take() - reset the PMU and start its record, unless that is done
  * @c: the CPU
  */
 void lpmu_take(struct lpmu_cpu *c);
-
-/**
- * lpmu_abandon() - stop trusting the record; touches no register
- * @c: a CPU that is offline, or that has no live event
- */
-void lpmu_abandon(struct lpmu_cpu *c);
-
-/**
- * lpmu_suspend() - stop everything, and leave the PMU clean and disabled
- * @c: the CPU
- */
-void lpmu_suspend(struct lpmu_cpu *c);
-
-/**
- * lpmu_resume() - undo lpmu_suspend(), whatever the registers hold by now
- * @c: the CPU
- */
-void lpmu_resume(struct lpmu_cpu *c);
-
-/* pmu_overflow.c */
-
-/**
- * lpmu_period_load() - load a sampling event's counter for its next sample
- * @c:	the CPU, disabled
- * @ev:	the event, up to date
- */
-void lpmu_period_load(struct lpmu_cpu *c, struct lpmu_event *ev);
-
-/**
- * lpmu_period_begin() - take in what perf changed while an event was stopped
- * @c:	the CPU, disabled
- * @ev:	a sampling event that is about to start
- */
-void lpmu_period_begin(struct lpmu_cpu *c, struct lpmu_event *ev);
-
-/**
- * lpmu_period_elapse() - count events towards the next sample
- * @c:		the CPU, disabled
- * @ev:		a sampling event, whose count has them already
- * @delta:	how many
- */
-void lpmu_period_elapse(struct lpmu_cpu *c, struct lpmu_event *ev, u64 delta);
-
-/**
- * lpmu_period_sample() - write the sample that is due, and start a new period
- * @c:		the CPU, disabled
- * @ev:		a live sampling event
- * @regs:	what was interrupted
- */
-void lpmu_period_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_regs *regs);
-
-/**
- * lpmu_overflow() - handle an interrupt, or its replay
- * @c:		the CPU, enabled
- * @regs:	what was interrupted
- *
- * Return: whether a counter had overflowed.
- */
-bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs);
 
 /* Tells a reader of the mapped page what has changed. */
 static __always_inline void lpmu_publish(struct lpmu_event *ev)

@@ -18,7 +18,7 @@
 #include "perf/names.h"
 #include "perf/refuse.h"
 #include "perf/sample.h"
-#include "pmu_ctxsw.h"
+#include "switch/plan.h"
 #include "x86/bm.h"
 
 DEFINE_PER_CPU(struct lpmu_cpu, lpmu_bm_cpu);

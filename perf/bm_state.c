@@ -12,6 +12,7 @@
 #include "host/owner.h"
 #include "perf/bm_state.h"
 #include "pmu_ctxsw.h"
+#include "switch/period.h"
 #include "x86/bm.h"
 
 /* An event's state is laid out as the status of counter 0. */

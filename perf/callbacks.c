@@ -9,6 +9,7 @@
 #include "perf/callbacks.h"
 #include "perf/rdpmc.h"
 #include "pmu_ctxsw.h"
+#include "switch/plan.h"
 
 static __always_inline struct lpmu_cpu *this_cpu_of(struct pmu *pmu)
 {

@@ -20,7 +20,7 @@
 #include "perf/refuse.h"
 #include "perf/resched.h"
 #include "perf/sample.h"
-#include "pmu_ctxsw.h"
+#include "switch/plan.h"
 
 struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 {

@@ -21,6 +21,7 @@
 #include "perf/nmi.h"
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
+#include "switch/overflow.h"
 
 /*
  * A CPU is throttled for the rest of a window once it has spent too much of it

@@ -11,6 +11,7 @@
 
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
+#include "switch/plan.h"
 
 int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const char **why)
 {

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What happens to a whole CPU's PMU, rather than to one event. Unless it says
+ * otherwise, each function runs on that CPU with interrupts off.
+ */
+#ifndef LAZYPMU_SWITCH_LIFE_H
+#define LAZYPMU_SWITCH_LIFE_H
+
+#include "pmu_cpu.h"
+
+/**
+ * lpmu_suspend() - stop everything, and leave the PMU clean and disabled
+ * @c: the CPU
+ */
+void lpmu_suspend(struct lpmu_cpu *c);
+
+/**
+ * lpmu_resume() - undo lpmu_suspend(), whatever the registers hold by now
+ * @c: the CPU
+ */
+void lpmu_resume(struct lpmu_cpu *c);
+
+/**
+ * lpmu_abandon() - stop trusting the record; touches no register
+ * @c: a CPU that is offline, or that has no live event
+ */
+void lpmu_abandon(struct lpmu_cpu *c);
+
+/**
+ * lpmu_zeroed() - carry on after someone else has zeroed a counter
+ * @c:		the CPU, enabled
+ * @pmd:	the counter. A sampling event needs lpmu_requeue() afterwards.
+ *
+ * Return: whether an event has lost what it counted since it was last read.
+ */
+bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd);
+
+#endif /* LAZYPMU_SWITCH_LIFE_H */
