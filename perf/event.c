@@ -6,7 +6,6 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/capability.h>
-#include <linux/log2.h>
 #include <linux/ratelimit.h>
 #include <linux/slab.h>
 
@@ -17,6 +16,7 @@
 #include "host/unit.h"
 #include "perf/event.h"
 #include "perf/group.h"
+#include "perf/names.h"
 #include "perf/refuse.h"
 #include "perf/resched.h"
 #include "perf/sample.h"
@@ -87,16 +87,14 @@ static int map_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 	struct lpmu_raw named = {};
 
 	if (is_generic(event)) {
-		if (desc->family->map(desc, attr->type, attr->config, &ev->raw))
-			return lpmu_refuse_quietly(event, -ENOENT, "no such generic event here");
-		return 0;
+		int err = desc->family->map(desc, attr->type, attr->config, &ev->raw);
+
+		return err ? lpmu_refuse_quietly(event, err, "no such generic event here") : 0;
 	}
 	if (!attr->config2)
 		return 0;
 
-	/* See lpmu_names_add_generic(). */
-	if (!is_power_of_2(attr->config2) ||
-	    desc->family->map(desc, PERF_TYPE_HARDWARE, __ffs(attr->config2), &named))
+	if (lpmu_names_map(desc, attr->config2, &named))
 		return lpmu_refuse(event, -EINVAL, "config2 must name one event of this CPU");
 	ev->raw.config |= named.config;
 	ev->raw.config1 |= named.config1;
@@ -119,7 +117,9 @@ static int encode_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 	if (event->cpu < 0 && lpmu_type(1) && !(ev->spec.flags & LPMU_SPEC_PORTABLE))
 		return lpmu_refuse(event, -EINVAL,
 				   "only architectural events can follow a task between core types; name a CPU");
-	if ((ev->spec.flags & LPMU_SPEC_PRIVILEGED) && !event->parent && !perfmon_capable())
+	/* Whoever may monitor a whole CPU may monitor its sibling too. */
+	if ((ev->spec.flags & LPMU_SPEC_PRIVILEGED) && (event->attach_state & PERF_ATTACH_TASK) &&
+	    !event->parent && !perfmon_capable())
 		return lpmu_refuse_quietly(event, -EACCES, "it would count the sibling thread too");
 	if (ev->raw.sampling && !event->attr.freq &&
 	    event->attr.sample_period < ev->spec.min_period)
@@ -216,9 +216,9 @@ int lpmu_event_init(struct perf_event *event)
 		return err;
 	}
 
-	/* Which counters work is known only once they have been ours. */
+	/* Which registers work is known only once they have been ours, so encode it again. */
 	event->pmu_private = ev;
-	err = marker ? 0 : check_fit(ev);
+	err = marker ? 0 : encode_event(ev, desc) ?: check_fit(ev);
 	if (err) {
 		free_event(ev);
 		return err;
