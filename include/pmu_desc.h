@@ -180,8 +180,7 @@ struct lpmu_family {
 #define LPMU_DESC_WRITE_TWICE	BIT(1)	/* one counter write may get lost */
 #define LPMU_DESC_NO_SMT	BIT(2)	/* siblings share every register */
 #define LPMU_DESC_NO_RESERVE	BIT(3)	/* the kernel's reservation misses it */
-#define LPMU_DESC_COUNTS_GUESTS	BIT(4)	/* exclude_guest has no effect */
-#define LPMU_DESC_LATE_NMI	BIT(5)	/* an NMI may come long after its overflow */
+#define LPMU_DESC_LATE_NMI	BIT(4)	/* an NMI may come long after its overflow */
 
 /**
  * struct lpmu_desc - the PMU of one type of core

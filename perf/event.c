@@ -224,8 +224,6 @@ int lpmu_event_init(struct perf_event *event)
 		return err;
 	}
 
-	if (ev->raw.exclude_guest && (desc->flags & LPMU_DESC_COUNTS_GUESTS))
-		pr_info_once("exclude_guest has no effect on this CPU: time in KVM guests is counted\n");
 	lpmu_sample_init(ev);
 	/* The built-in driver may have tried the event first. */
 	event->hw.flags = 0;

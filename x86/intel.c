@@ -397,7 +397,7 @@ int lpmu_intel_describe(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, 
 	desc->model = core;
 	desc->features = pm.events;
 	desc->core_type = pm.hybrid ? core_id : 0;
-	desc->flags = LPMU_DESC_COUNTS_GUESTS | (pm.version >= 6 ? LPMU_DESC_NO_RESERVE : 0);
+	desc->flags = pm.version >= 6 ? LPMU_DESC_NO_RESERVE : 0;
 	desc->unmask = core->unmask;
 	if (core->min_period)
 		desc->min_period = core->min_period;

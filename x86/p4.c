@@ -296,8 +296,7 @@ int lpmu_p4_describe(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, con
 	desc->family = &p4_family;
 	desc->name = "netburst";
 	desc->features = cpu->model >= FIRST_PRESCOTT_MODEL ? HAS_PRESCOTT_EVENTS : 0;
-	desc->flags = LPMU_DESC_STICKY_CTL | LPMU_DESC_WRITE_TWICE | LPMU_DESC_NO_SMT |
-		      LPMU_DESC_COUNTS_GUESTS;
+	desc->flags = LPMU_DESC_STICKY_CTL | LPMU_DESC_WRITE_TWICE | LPMU_DESC_NO_SMT;
 	/* The interrupt stays asserted for as long as a CCCR shows the overflow. */
 	desc->unmask = LPMU_UNMASK_LAST;
 	lpmu_x86_set_width(desc, COUNTER_WIDTH);

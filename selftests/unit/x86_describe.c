@@ -79,7 +79,7 @@ static void intel_full_width(void)
 	CHECK_EQ(desc.reserve_pmd[2], 0xc3);
 	CHECK_EQ(desc.reserve_pmc[2], 0x188);
 	CHECK_EQ(desc.global_ack, 0x390);
-	CHECK_EQ(desc.flags, LPMU_DESC_COUNTS_GUESTS);
+	CHECK_EQ(desc.flags, 0);
 	CHECK_EQ(desc.note[0], 0);
 }
 
@@ -102,7 +102,7 @@ static void intel_v6_addresses(void)
 	use("v6");
 	check_pmd(7, 0x191c, 0x191d, 7, BIT(7));
 	check_pmd(10, 0x1988, 0x38d, 0x40000002, BIT_ULL(34));
-	CHECK_EQ(desc.flags, LPMU_DESC_COUNTS_GUESTS | LPMU_DESC_NO_RESERVE);
+	CHECK_EQ(desc.flags, LPMU_DESC_NO_RESERVE);
 	CHECK_TEXT(desc.note, "unlisted model 6/0xf0");
 }
 
@@ -217,8 +217,7 @@ static void p4_dependencies(void)
 	      "counter 16 lacks an ESCR");
 	CHECK(depends(17, 0x3b9) && !depends(17, 0x3b8), "counter 17 has the wrong CRU ESCR");
 	CHECK_EQ(hweight64(desc.release_pmcs), 4);
-	CHECK_EQ(desc.flags, LPMU_DESC_STICKY_CTL | LPMU_DESC_WRITE_TWICE | LPMU_DESC_NO_SMT |
-			     LPMU_DESC_COUNTS_GUESTS);
+	CHECK_EQ(desc.flags, LPMU_DESC_STICKY_CTL | LPMU_DESC_WRITE_TWICE | LPMU_DESC_NO_SMT);
 }
 
 /* The order is that of the built-in driver's handler for the model. */
