@@ -7,6 +7,7 @@
 #include <linux/debugfs.h>
 #include <linux/sched.h>
 #include <linux/seq_file.h>
+#include <linux/string_helpers.h>
 
 #include "host/owner.h"
 #include "host/unit.h"
@@ -26,20 +27,6 @@ static const char *state_of(const struct lpmu_cpu *c, unsigned int pmd, u32 allo
 	return ev->flags & LPMU_EV_SAMPLING ? "sampling" : "counting";
 }
 
-static void show_name(struct seq_file *m, const char *name, size_t size)
-{
-	size_t i;
-
-	for (i = 0; i < size && name[i]; i++) {
-		u8 ch = name[i];
-
-		if (ch > ' ' && ch <= '~' && ch != '\\')
-			seq_putc(m, ch);
-		else
-			seq_printf(m, "\\x%02x", ch);
-	}
-}
-
 /* An event of a task is on this CPU only while that task is the current one. */
 static void show_event(struct seq_file *m, const struct lpmu_event *ev)
 {
@@ -53,7 +40,8 @@ static void show_event(struct seq_file *m, const struct lpmu_event *ev)
 		return;
 	}
 	seq_printf(m, " pid=%d comm=", task_pid_nr(current));
-	show_name(m, current->comm, sizeof(current->comm));
+	seq_escape_mem(m, current->comm, strnlen(current->comm, sizeof(current->comm)),
+		       ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 }
 
 static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int pmd, u32 allowed)
