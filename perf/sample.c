@@ -18,15 +18,20 @@ static bool period_is_increment(const struct perf_event *event)
 	return (event->attr.sample_type & PERF_SAMPLE_PERIOD) && !event->attr.freq;
 }
 
-/*
- * Passing the real period would mean taking it off the count first, and a
- * reader on another CPU could see that. So it is put into the sample here.
- */
+static void set_period_wanted(struct perf_event *event, bool wanted)
+{
+	u64 others = event->attr.sample_type & ~(u64)PERF_SAMPLE_PERIOD;
+
+	WRITE_ONCE(event->attr.sample_type, others | (wanted ? PERF_SAMPLE_PERIOD : 0));
+}
+
+/* Stands before such an event's overflow handler, and puts the real period in the sample. */
 static void write_with_period(struct perf_event *event, struct perf_sample_data *data,
 			      struct pt_regs *regs)
 {
 	const struct lpmu_event *ev = event->pmu_private;
 
+	set_period_wanted(event, true);
 	data->period = event->hw.last_period;
 	ev->handler(event, data, regs);
 }
@@ -39,24 +44,43 @@ void lpmu_sample_init(struct lpmu_event *ev)
 		const struct lpmu_event *parent = event->parent->pmu_private;
 
 		ev->handler = parent->handler;
+		/* The parent's attributes may have been copied during hand_to_program(). */
+		set_period_wanted(event, true);
 	} else if (ev->raw.sampling && period_is_increment(event)) {
 		ev->handler = event->overflow_handler;
 		event->overflow_handler = write_with_period;
 	}
 }
 
-/* Runs in the NMI, or in its replay. */
+static __always_inline void hand_over(struct perf_event *event, struct pt_regs *regs, int rctx)
+{
+	struct hlist_head head = { .first = &event->hlist_entry };
+	struct trace_entry entry;
+
+	perf_tp_event(0, 0, &entry, 0, regs, &head, rctx, NULL);
+}
+
+/*
+ * A BPF program sees the sample before write_with_period() can correct it. But perf
+ * gives the real period to an event that has not asked for it in its records. So the
+ * event poses as such a one until its handler runs.
+ */
+static noinline void hand_to_program(struct perf_event *event, struct pt_regs *regs, int rctx)
+{
+	set_period_wanted(event, false);
+	hand_over(event, regs, rctx);
+	set_period_wanted(event, true);
+}
+
 bool lpmu_sample_write(struct lpmu_event *ev, struct pt_regs *regs)
 {
 	struct perf_event *event = ev->event;
-	struct hlist_head head = { .first = &event->hlist_entry };
-	struct trace_entry entry;
-	u64 increment = 0;
 	int rctx;
 
 	/*
-	 * The interrupt has skidded into the kernel: charge where it was entered.
-	 * An NMI can come before those registers are saved, unlike its replay.
+	 * The interrupt of a user-mode event may come a little late, in the kernel. The
+	 * sample then gets the registers with which the task entered the kernel. An NMI
+	 * can come before those have been saved, so that is left to a replay.
 	 */
 	if (!(ev->flags & LPMU_EV_KERNEL) && !user_mode(regs)) {
 		if (in_nmi() || (current->flags & PF_KTHREAD))
@@ -64,25 +88,19 @@ bool lpmu_sample_write(struct lpmu_event *ev, struct pt_regs *regs)
 		regs = task_pt_regs(current);
 	}
 
+	/* perf_tp_event() gives this back. */
 	rctx = perf_swevent_get_recursion_context();
 	if (rctx < 0)
 		return false;
 
-	/* A BPF program sees the sample before the handler does. */
-	if (unlikely(event->prog) && period_is_increment(event)) {
-		increment = event->hw.last_period;
-		local64_sub(increment, &event->count);
-	}
-
 	/* perf counts each overflow that it accepts in hw.interrupts. */
 	event->hw.interrupts = 0;
 	local64_set(&event->hw.period_left, 0);
-	perf_tp_event(0, increment, &entry, 0, regs, &head, rctx, NULL);
-	if (likely(event->hw.interrupts))
-		return true;
-
-	local64_add(increment, &event->count);
-	return false;
+	if (unlikely(event->prog) && event->overflow_handler == write_with_period)
+		hand_to_program(event, regs, rctx);
+	else
+		hand_over(event, regs, rctx);
+	return event->hw.interrupts;
 }
 
 /* An inherited event's samples go to its parent, and so do its losses. */
