@@ -18,4 +18,5 @@ ccflags-y += $(call lpmu-have,HRTIMER_SETUP,hrtimer_setup,include/linux/hrtimer.
 ccflags-y += $(call lpmu-have,SYSCORE,register_syscore,include/linux/syscore_ops.h)
 ccflags-y += $(call lpmu-have,MSRQ,native_wrmsrq,arch/x86/include/asm/msr.h)
 ccflags-y += $(call lpmu-have,PMU_REVOKE,int perf_pmu_unregister,include/linux/perf_event.h)
+ccflags-y += $(call lpmu-have,DFL_WQ,system_dfl_wq,include/linux/workqueue.h)
 ccflags-y += $(call lpmu-have,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)

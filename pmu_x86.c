@@ -8,7 +8,6 @@
 
 #include "compat.h"
 
-#include <linux/kmemleak.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -60,15 +59,7 @@ void lpmu_unit_unregister(struct lpmu_unit *unit)
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&lpmu_cpu_context(&unit->pmu, cpu)->hrtimer);
 	lpmu_pmu_unregister(&unit->pmu);
-
-	/*
-	 * A software event that has shared a group with one of ours cannot be found
-	 * once its task has exited. When it is closed, however late, perf looks up
-	 * this PMU's per-CPU context, and does not use it. So the unit is never
-	 * freed, and points at per-CPU memory that can always be read.
-	 */
-	unit->pmu.cpu_pmu_context = (void __percpu *)&this_cpu_off;
-	kmemleak_ignore(unit);
+	kfree(unit);
 }
 
 static const struct lpmu_unit core_model __initconst = {
@@ -149,7 +140,7 @@ module_init(lpmu_init);
 
 static void __exit lpmu_exit(void)
 {
-	lpmu_pin_exit();
+	lpmu_orphans_exit();
 	lpmu_debugfs_exit();
 	lpmu_bm_unregister();
 	lpmu_unit_unregister(lpmu_core_unit);

@@ -31,6 +31,7 @@
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/syscore_ops.h>
+#include <linux/workqueue.h>
 #include <asm/msr.h>
 #ifdef LPMU_HAVE_CPUID_API
 #include <asm/cpuid/api.h>
@@ -58,6 +59,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifndef LPMU_HAVE_MSRQ
 #define native_wrmsrq	native_wrmsrl
 #define rdmsrq_safe	rdmsrl_safe
+#endif
+
+#ifndef LPMU_HAVE_DFL_WQ
+#define system_dfl_wq	system_unbound_wq
 #endif
 
 /* Defines @name, for register_syscore(), from two void functions. */
@@ -90,6 +95,15 @@ static inline struct perf_cpu_pmu_context *lpmu_cpu_context(struct pmu *pmu, int
 	if (sizeof(*pmu->cpu_pmu_context) == sizeof(slot))
 		return *(struct perf_cpu_pmu_context **)slot;
 	return slot;
+}
+
+/* How many events refer to a PMU's part of a context. */
+static inline int lpmu_context_users(struct perf_event_pmu_context *epc)
+{
+	/* Where the per-CPU slot is a pointer, it holds a reference too. */
+	bool slot = epc->embedded && sizeof(*epc->pmu->cpu_pmu_context) == sizeof(void *);
+
+	return atomic_read(&epc->refcount) - slot;
 }
 
 static inline void lpmu_pmu_unregister(struct pmu *pmu)

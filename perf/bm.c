@@ -29,7 +29,7 @@ static struct lpmu_unit *bm_unit;
 static void bm_event_destroy(struct perf_event *event)
 {
 	kfree(event->pmu_private);
-	lpmu_pin_put();
+	lpmu_orphans_close(event);
 }
 
 static const char *unsupported(const struct perf_event *event)
@@ -73,7 +73,7 @@ static int bm_event_init(struct perf_event *event)
 	}
 
 	event->pmu_private = ev;
-	lpmu_pin_get();
+	lpmu_orphans_open(event);
 	event->destroy = bm_event_destroy;
 	lpmu_sample_init(ev);
 	return 0;

@@ -155,7 +155,7 @@ static void free_event(struct lpmu_event *ev)
 static void lpmu_event_destroy(struct perf_event *event)
 {
 	free_event(event->pmu_private);
-	lpmu_pin_put();
+	lpmu_orphans_close(event);
 }
 
 static int claim_hardware(struct lpmu_event *ev)
@@ -227,7 +227,7 @@ int lpmu_event_init(struct perf_event *event)
 	lpmu_sample_init(ev);
 	/* The built-in driver may have tried the event first. */
 	event->hw.flags = 0;
-	lpmu_pin_get();
+	lpmu_orphans_open(event);
 	event->destroy = lpmu_event_destroy;
 	return 0;
 }
