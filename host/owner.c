@@ -13,6 +13,7 @@
 #include "host/policy.h"
 #include "host/unit.h"
 #include "host/user_return.h"
+#include "host/watchdog.h"
 #include "perf/resched.h"
 #include "pmu_ctxsw.h"
 #include "switch/life.h"
@@ -145,8 +146,11 @@ static int take_over(void)
 	int err;
 
 	err = reserve_counters(desc);
-	if (err)
+	if (err) {
+		if (!lpmu_sole)
+			lpmu_report_busy();
 		return err;
+	}
 
 	if (lpmu_probe_counters(&owner_cpus, &why)) {
 		pr_err_ratelimited("no usable PMU: %s\n", why);
@@ -181,6 +185,8 @@ static void hand_back(void)
 	for_each_cpu_andnot(cpu, cpu_possible_mask, &owner_cpus)
 		lpmu_abandon(per_cpu_ptr(&lpmu_core_cpu, cpu));
 	release_counters(desc, reserved_counters(desc), reserved_counters(desc));
+	if (!lpmu_sole)
+		lpmu_watchdog_check();
 }
 
 int lpmu_owner_get(void)

@@ -5,9 +5,6 @@
 
 #include "host/probe.h"
 
-#define LPMU_BUSY_ADVICE						\
-	"the built-in driver is using the counters; if that is the NMI watchdog, turn it off with 'sysctl kernel.nmi_watchdog=0'\n"
-
 /**
  * lpmu_owner_get() - take the counters from the built-in driver, or keep them
  *

@@ -12,6 +12,7 @@
 #include "host/setup.h"
 #include "host/smt.h"
 #include "host/unit.h"
+#include "host/watchdog.h"
 
 bool lpmu_assume_idle;
 module_param_named(assume_idle, lpmu_assume_idle, bool, 0444);
@@ -39,8 +40,6 @@ static int check_hardware(void)
 	err = lpmu_owner_get();
 	if (!err)
 		lpmu_owner_put();
-	else if (err == -EBUSY)
-		pr_notice(LPMU_BUSY_ADVICE);
 	return err == -EBUSY ? 0 : err;
 }
 
@@ -48,10 +47,14 @@ int __init lpmu_host_init(void)
 {
 	int err;
 
+	err = lpmu_sole ? 0 : lpmu_watchdog_init();
+	if (err)
+		return err;
+
 	lpmu_fold_timer_init();
 	err = lpmu_hotplug_init();
 	if (err)
-		return err;
+		goto err_watchdog;
 	err = lpmu_foreign_init();
 	if (err)
 		goto err_hotplug;
@@ -62,6 +65,9 @@ int __init lpmu_host_init(void)
 	lpmu_foreign_exit();
 err_hotplug:
 	lpmu_hotplug_exit();
+err_watchdog:
+	if (!lpmu_sole)
+		lpmu_watchdog_exit();
 	return err;
 }
 
@@ -70,4 +76,6 @@ void lpmu_host_exit(void)
 	lpmu_power_exit();
 	lpmu_foreign_exit();
 	lpmu_hotplug_exit();
+	if (!lpmu_sole)
+		lpmu_watchdog_exit();
 }

@@ -3,10 +3,7 @@
  * Opening an event: what it asks for, and whether it can ever be counted.
  * Everything here may sleep.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/capability.h>
-#include <linux/ratelimit.h>
 #include <linux/slab.h>
 
 #include "host/orphan.h"
@@ -175,10 +172,9 @@ static int claim_hardware(struct lpmu_event *ev)
 		return 0;
 	if (ev->smt_off)
 		lpmu_smt_off_put();
-	if (err != -EBUSY)
-		return lpmu_refuse(event, err, "the counters cannot be taken over");
-	pr_notice_ratelimited(LPMU_BUSY_ADVICE);
-	return lpmu_refuse_quietly(event, err, "the built-in driver is using the counters");
+	return lpmu_refuse_quietly(event, err, err == -EBUSY ?
+				   "the built-in driver is using the counters" :
+				   "the counters do not work");
 }
 
 int lpmu_event_init(struct perf_event *event)
