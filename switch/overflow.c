@@ -29,6 +29,7 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 {
 	struct lpmu_regs *r = &c->regs;
 	u32 sampling = c->sampling;
+	u8 unmask = r->desc->unmask;
 	bool found = false;
 	unsigned int pmd;
 
@@ -37,8 +38,8 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 	barrier();
 
 	lpmu_stop_pmds(r, to_stop_in_handler(c));
-	lpmu_ack(r, sampling);
-	lpmu_hw_unmask();
+	if (unmask == LPMU_UNMASK_FIRST)
+		lpmu_hw_unmask();
 
 	lpmu_for_each(pmd, sampling) {
 		struct lpmu_event *ev = c->event[pmd];
@@ -60,13 +61,17 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 			lpmu_publish(ev);
 		}
 	}
-	/* These overflows were acknowledged before they were seen. */
-	r->unacked &= ~sampling;
+	lpmu_ack(r, sampling);
+
+	if (unmask == LPMU_UNMASK_BEFORE_START)
+		lpmu_hw_unmask();
+	lpmu_start_pmds(r, r->used_pmds);
+	if (unmask == LPMU_UNMASK_LAST)
+		lpmu_hw_unmask();
 
 	c->handling = false;
 	/* Only a sample that stopped its event has changed the plan. */
 	if (likely(c->sampling == sampling)) {
-		lpmu_start_pmds(r, r->used_pmds);
 		barrier();
 		c->depth--;
 	} else {
