@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Used masks, dependent PMCs, and the record of what each register holds.
- * Every write to the PMU is made here.
+ * The core: used masks, dependent PMCs, and the record of what each register
+ * holds. Every write to the PMU is made here, and none is made of a value that
+ * the record shows to be there already. pmu_core.h has the order of the verbs.
  */
 #include "pmu_core.h"
 
@@ -17,7 +18,7 @@ static noinline void write_traced(u32 addr, u64 value)
 
 static __always_inline void write_reg(struct lpmu_regs *r, u32 addr, u64 value)
 {
-	r->stats.writes++;
+	r->writes++;
 	if (trace_lazypmu_write_enabled())
 		write_traced(addr, value);
 	else
@@ -39,12 +40,12 @@ static __always_inline u64 global_bits(const struct lpmu_desc *desc, u32 pmds)
 	return bits;
 }
 
-/* Puts @value into the @mask bits of a PMC's record, for lpmu_flush(). */
+/* Puts @value into the @mask bits of a PMC's record. lpmu_flush() writes it, if it is new. */
 static __always_inline void stage(struct lpmu_regs *r, unsigned int pmc, u64 mask, u64 value)
 {
 	value |= r->pmc_val[pmc] & ~mask;
 	if (value == r->pmc_val[pmc] && (r->pmc_known & BIT_ULL(pmc))) {
-		r->stats.avoided++;
+		r->skipped++;
 		return;
 	}
 	r->pmc_val[pmc] = value;
@@ -60,7 +61,7 @@ static __always_inline void stage_selector(struct lpmu_regs *r, unsigned int pmd
 		stage(r, d->ctl, d->ctl_mask, config | d->enable);
 		return;
 	}
-	/* The write that starts the counter will carry the config. */
+	/* With no global control, starting the counter writes its selector anyway. */
 	r->pmc_val[d->ctl] = config;
 	r->pmc_known |= BIT_ULL(d->ctl);
 }
@@ -87,7 +88,10 @@ static void stage_dependency(struct lpmu_regs *r, unsigned int pmc, u64 shared_v
 	r->pmc_to_release |= desc->release_pmcs & bit;
 }
 
-/* The upper counter of a pair changes how the lower one works, so it is released too. */
+/*
+ * The selector of a pair's upper counter changes how the lower counter works.
+ * It must not outlast the pair, so it is one of the PMCs to release.
+ */
 static void select_partner(struct lpmu_regs *r, unsigned int pmd)
 {
 	u64 ctl = BIT_ULL(r->desc->pmd[pmd].ctl);
@@ -157,8 +161,9 @@ void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep)
 }
 
 /*
- * Counters start and stop in the same order, so that a group's members run for
- * the same number of instructions. Going down starts a pair's upper half first.
+ * Starts and stops counters one by one, where there is no global control. The
+ * order is the same for both, so that a group's members run for the same number
+ * of instructions. It goes downwards, as a pair's upper counter must start first.
  */
 static noinline void toggle_selectors(struct lpmu_regs *r, u32 changed, u32 pmds)
 {
@@ -194,7 +199,7 @@ void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 	if (value == r->global)
 		return;
 	write_reg(r, r->desc->global_ctl, r->global);
-	/* Stopped counters have run for a moment. */
+	/* If the write started counters that we had stopped, they have run for a moment. */
 	if (value & ~r->global) {
 		r->pmd_known = 0;
 		r->dirty = r->writable;
@@ -202,7 +207,7 @@ void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 	}
 }
 
-/* Status that lives in the selector went when the counter was stopped. */
+/* Where the status bit is in the selector, the write that stopped the counter cleared it. */
 void lpmu_ack(struct lpmu_regs *r, u32 pmds)
 {
 	r->unacked &= ~pmds;
@@ -223,7 +228,7 @@ void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value)
 
 	value &= desc->value_mask;
 	if ((r->pmd_known & bit) && r->pmd_val[pmd] == value) {
-		r->stats.avoided++;
+		r->skipped++;
 		return;
 	}
 	if (!(r->running & bit)) {
@@ -259,6 +264,12 @@ void lpmu_wipe(struct lpmu_regs *r, u32 pmds)
 		lpmu_ack(r, pmds);
 }
 
+void lpmu_forget_unused(struct lpmu_regs *r)
+{
+	r->pmd_known &= r->used_pmds;
+	r->pmc_known &= lpmu_used_pmcs(r);
+}
+
 void lpmu_forget(struct lpmu_regs *r)
 {
 	unsigned int pmd;
@@ -274,28 +285,38 @@ void lpmu_forget(struct lpmu_regs *r)
 		r->selects[pmd] = LPMU_NO_CONFIG;
 }
 
+void lpmu_attach(struct lpmu_regs *r, const struct lpmu_desc *desc, u32 writable)
+{
+	r->writable = writable;
+	/* An interrupt that finds the description may use the record at once. */
+	barrier();
+	r->desc = desc;
+}
+
 void lpmu_reset(struct lpmu_regs *r)
 {
 	const struct lpmu_desc *desc = r->desc;
-	u32 foreign = desc->pmd_mask & ~r->writable;
+	u32 firmware = desc->pmd_mask & ~r->writable;
 	unsigned int pmd, pmc;
 
 	lpmu_forget(r);
+	r->strip = desc->host_only && !lpmu_hw_virt_on() ? desc->host_only : 0;
 	for (pmc = 0; pmc < desc->nr_pmcs; pmc++)
 		r->pmc_val[pmc] = 0;
 
-	/* Firmware's bits in the registers that we share with it stay. */
-	lpmu_for_each(pmd, foreign) {
+	/* In the registers that we share with firmware, its bits keep their value. */
+	lpmu_for_each(pmd, firmware) {
 		const struct lpmu_pmd *d = &desc->pmd[pmd];
 
 		r->pmc_val[d->ctl] |= lpmu_read_reg(r, desc->pmc[d->ctl].addr) & d->ctl_mask;
 	}
 	if (desc->global_ctl) {
-		r->global = foreign ? lpmu_read_reg(r, desc->global_ctl) : 0;
-		r->global &= global_bits(desc, foreign);
+		r->global = firmware ? lpmu_read_reg(r, desc->global_ctl) : 0;
+		r->global &= global_bits(desc, firmware);
 		write_reg(r, desc->global_ctl, r->global);
 	}
 
+	/* Assume the worst of every register, so that the wipe leaves none out. */
 	r->pmc_to_release = desc->release_pmcs;
 	r->dirty = r->writable;
 	r->unacked = r->writable;

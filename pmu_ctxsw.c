@@ -36,7 +36,7 @@ static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
 	c->sampling &= ~pmds;
 	/* What the halves of a pair hold is not what they read as. */
 	if (unlikely(ev->flags & LPMU_EV_PAIR))
-		c->regs.pmd_known &= ~pmds;
+		lpmu_forget_pmds(&c->regs, pmds);
 	lpmu_vacate(c, ev, pmds);
 }
 
@@ -162,7 +162,7 @@ static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool hide)
 	if (hide) {
 		lpmu_write_pmd(r, pmd, 0);
 	} else {
-		r->stats.avoided++;
+		c->stats.avoided++;
 		value = lpmu_read_pmd(r, pmd);
 	}
 	ev->private = !value;
@@ -192,7 +192,7 @@ static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hid
 	u32 pmds = lpmu_pmds(ev, pmd);
 
 	if (undisturbed(c, ev, pmd, hide))
-		c->regs.stats.avoided++;
+		c->stats.avoided++;
 	else
 		load(c, ev, pmds, hide);
 
@@ -200,13 +200,13 @@ static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hid
 	if ((ev->flags & (LPMU_EV_SAMPLING | LPMU_EV_STATEFUL)) == LPMU_EV_SAMPLING)
 		c->sampling |= BIT(pmd);
 	else
-		c->regs.unacked |= pmds;
+		lpmu_mark_unacked(&c->regs, pmds);
 	if (ev->private)
 		c->private |= pmds;
 	if (ev->flags & LPMU_EV_IN_STEP)
 		c->in_step |= pmds;
-	c->regs.used_pmds |= pmds;
-	c->regs.stats.avoided += !c->replan;
+	lpmu_use(&c->regs, pmds);
+	c->stats.avoided += !c->replan;
 	go_live(ev, !(c->gated & pmds));
 }
 
@@ -220,10 +220,8 @@ static void program(struct lpmu_cpu *c)
 	/* A pair that has gone must come apart before its halves are loaded. */
 	if (unlikely(r->pmc_to_release))
 		lpmu_release_pmcs(r, r->desc->release_pmcs);
-	if (unlikely(c->policy == LPMU_EAGER)) {
-		r->pmd_known &= r->used_pmds;
-		r->pmc_known &= lpmu_used_pmcs(r);
-	}
+	if (unlikely(c->policy == LPMU_EAGER))
+		lpmu_forget_unused(r);
 
 	lpmu_for_each(pmd, c->pending) {
 		struct lpmu_event *ev = c->event[pmd];
@@ -236,8 +234,9 @@ static void program(struct lpmu_cpu *c)
 	lpmu_flush(r);
 }
 
-static noinline void zero_idle(struct lpmu_regs *r, u32 pmds)
+static noinline void zero_idle(struct lpmu_cpu *c, u32 pmds)
 {
+	struct lpmu_regs *r = &c->regs;
 	unsigned int pmd;
 
 	/* Releasing a guard spoils a counter, so that comes first. */
@@ -246,7 +245,7 @@ static noinline void zero_idle(struct lpmu_regs *r, u32 pmds)
 	trace_lazypmu_scrub(pmds);
 	lpmu_for_each(pmd, pmds) {
 		lpmu_write_pmd(r, pmd, 0);
-		r->stats.scrubs++;
+		c->stats.scrubs++;
 	}
 }
 
@@ -263,13 +262,13 @@ static __always_inline void adopt(struct lpmu_cpu *c)
 	/* The counter's write always, and its selector's unless that was just staged. */
 	unsigned int avoided = 2 - c->replan, pmd;
 
-	r->used_pmds |= c->pending;
-	r->unacked |= c->pending;
+	lpmu_use(r, c->pending);
+	lpmu_mark_unacked(r, c->pending);
 	lpmu_for_each(pmd, c->pending) {
 		struct lpmu_event *ev = c->event[pmd];
 
 		local64_set(&ev->event->hw.prev_count, lpmu_rdpmc(r, ev->rdpmc));
-		r->stats.avoided += avoided;
+		c->stats.avoided += avoided;
 		ev->private = false;
 		go_live(ev, true);
 	}
@@ -304,7 +303,7 @@ static __always_inline void load_pending(struct lpmu_cpu *c, bool hide)
 	lpmu_for_each(pmd, c->pending)
 		begin(c, pmd, hide);
 	if (idle)
-		zero_idle(r, idle);
+		zero_idle(c, idle);
 }
 
 /* With @hide, no new event's or idle counter keeps a value that is someone else's. */
@@ -353,8 +352,6 @@ static noinline void commit_changes(struct lpmu_cpu *c)
 	if (unlikely(c->tidy) && c->ready)
 		lpmu_wipe(r, r->writable & ~r->used_pmds);
 
-	/* A counter that is about to start is as good as dirty. */
-	r->dirty |= r->used_pmds;
 	if (unlikely(!c->watched) && lpmu_exposed(c)) {
 		c->watched = !c->tidy && lpmu_watch_user_return();
 		if (!c->watched)

@@ -45,19 +45,11 @@ static bool virt_matters(void)
 	return lpmu_type(0)->desc.host_only && boot_cpu_has(X86_FEATURE_SVM);
 }
 
-void lpmu_virt_sync(struct lpmu_cpu *c)
-{
-	bool svm_on = virt_matters() && (lpmu_hw_read(MSR_EFER) & EFER_SVME);
-
-	c->regs.strip = svm_on ? 0 : c->regs.desc->host_only;
-}
-
 static void resync(struct irq_work *work)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
 	lpmu_suspend(c);
-	lpmu_virt_sync(c);
 	lpmu_resume(c);
 	if (this_cpu_xchg(counts_lost, false))
 		pr_warn_ratelimited("CPU %d: the built-in driver has zeroed a running counter, whose count is now too low; do not turn its rdpmc setting on while events are open\n",

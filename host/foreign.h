@@ -3,7 +3,7 @@
 #ifndef LAZYPMU_HOST_FOREIGN_H
 #define LAZYPMU_HOST_FOREIGN_H
 
-#include "pmu_cpu.h"
+#include <linux/types.h>
 
 int lpmu_foreign_init(void);
 void lpmu_foreign_exit(void);
@@ -22,11 +22,5 @@ void lpmu_foreign_watch(bool on);
  * Return: whether someone else's write has made a stopped counter overflow.
  */
 bool lpmu_foreign_overflow(void);
-
-/**
- * lpmu_virt_sync() - adapt to whether virtualization is on, before a reset
- * @c: this CPU
- */
-void lpmu_virt_sync(struct lpmu_cpu *c);
 
 #endif /* LAZYPMU_HOST_FOREIGN_H */

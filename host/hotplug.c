@@ -24,8 +24,6 @@ static int prepare_cpu(unsigned int cpu)
 	lpmu_owner_lock();
 	lpmu_abandon(c);
 	c->tidy = true;
-	if (c->regs.desc)
-		c->regs.strip = c->regs.desc->host_only;
 	lpmu_abandon(per_cpu_ptr(&lpmu_bm_cpu, cpu));
 	lpmu_nmi_prepare(cpu);
 	lpmu_owner_unlock();

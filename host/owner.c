@@ -62,7 +62,7 @@ static void configure(struct lpmu_cpu *c)
 {
 	if (!c->regs.desc)
 		return;
-	c->regs.writable = c->regs.desc->pmd_mask & ~lpmu_type_of(c)->firmware;
+	lpmu_attach(&c->regs, c->regs.desc, c->regs.desc->pmd_mask & ~lpmu_type_of(c)->firmware);
 	c->policy = lpmu_policy();
 	WRITE_ONCE(c->allowed, lpmu_allowed_pmds(lpmu_type_of(c)));
 }
@@ -76,7 +76,6 @@ static void take_cpu(void)
 
 	guard(irqsave)();
 	lpmu_suspend(c);
-	lpmu_virt_sync(c);
 	c->tidy = c->policy == LPMU_EAGER;
 	c->ready = true;
 	lpmu_resume(c);

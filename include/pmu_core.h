@@ -1,9 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The record of what one CPU's PMU registers hold, and which are in use.
+ * The core: which of one CPU's PMU registers are used, and what each holds.
  *
- * Every function here runs on that CPU with interrupts off, while the switch
- * code keeps the NMI handler away (see &lpmu_cpu.depth).
+ * A PMD is a counter, and a PMC is a control register. What we know of them is
+ * called the record. Any file may read the record, but only the verbs below
+ * change it. A counter goes through them in this order:
+ *
+ *   lpmu_select()	says what it is to count, and stages its PMCs
+ *   lpmu_flush()	writes the staged PMCs that differ from the record
+ *   lpmu_use()		marks it as used, and with it each PMC that it depends on
+ *   lpmu_start_pmds()	lets it count, unless it does already
+ *   lpmu_release()	marks it as unused, and writes nothing: it runs on
+ *   lpmu_wipe()	stops and zeroes it, when that is really needed
+ *
+ * Unless it says otherwise, a function here runs on the record's CPU with
+ * interrupts off, and its caller keeps our NMI handler away (see &lpmu_cpu.depth).
  */
 #ifndef LAZYPMU_CORE_H
 #define LAZYPMU_CORE_H
@@ -13,54 +24,37 @@
 
 #include "pmu_desc.h"
 
-/* No option has this config: it would set the enable bit. */
+/* No event has this config, since a config never includes the enable bit. */
 #define LPMU_NO_CONFIG	(~0ULL)
 
-/* Visits the bits of a word from the lowest; @mask is read once. */
+/* Visits the set bits of a word, from the lowest. It reads the word only once. */
 #define lpmu_for_each(bit, mask)					\
 	for (unsigned long __rest = (mask);				\
 	     __rest && ((bit) = __ffs(__rest), true); __rest &= __rest - 1)
 
 /**
- * struct lpmu_stats - what one CPU has done since load
- * @writes:	register writes
- * @reads:	register reads
- * @avoided:	writes that a driver without a record would have made
- * @scrubs:	counters zeroed to hide their value
- * @moves:	running events moved to another counter
- * @interrupts:	overflow interrupts handled
- * @throttles:	times that sampling was held back
- */
-struct lpmu_stats {
-	u64 writes;
-	u64 reads;
-	u64 avoided;
-	u64 scrubs;
-	u64 moves;
-	u64 interrupts;
-	u64 throttles;
-};
-
-/**
  * struct lpmu_regs - the record
  * @desc:	the PMU
- * @writable:	the PMDs that may be written; firmware holds the rest
+ * @writable:	the PMDs that we may write; firmware is using the rest
  * @used_pmds:	the PMDs that count for an event now
  * @running:	the PMDs that the hardware lets count, for an event or not
  * @pmd_known:	the stopped PMDs whose value is in @pmd_val
- * @dirty:	the PMDs that RDPMC may find other than zero
- * @unacked:	the PMDs whose overflow status may be set
+ * @dirty:	the PMDs that may hold something other than zero
+ * @unacked:	the PMDs whose overflow status bit may be set
  * @pmc_known:	the PMCs whose value is in @pmc_val
  * @pmc_staged:	those of them that lpmu_flush() has yet to write
- * @pmc_to_release:	the release PMCs, and selectors of pairs' upper halves, now set
+ * @pmc_to_release: the PMCs that are set, and would do harm if they stayed so
+ *		after their last user; see lpmu_release_pmcs()
  * @global:	the value of the global control
- * @strip:	bits left out whenever a PMC is written
- * @stats:	totals
- * @selects:	by PMD, the config that it is fully set up for, if that takes
- *		nothing but its selector; else %LPMU_NO_CONFIG
+ * @strip:	the bits that are left out whenever a PMC is written
+ * @writes:	the register writes since the module was loaded
+ * @reads:	the register reads since then
+ * @skipped:	the writes that were left out, as the register held the value
+ * @selects:	by PMD, the config in its selector, if that PMC is all that its
+ *		last event depended on. Otherwise it is %LPMU_NO_CONFIG.
  * @uses:	by PMD, the PMCs that its last event depended on
- * @pmd_val:	by PMD
- * @pmc_val:	by PMC
+ * @pmd_val:	by PMD, the value that was last written or read
+ * @pmc_val:	by PMC, the value that was last written or staged
  */
 struct lpmu_regs {
 	const struct lpmu_desc *desc;
@@ -75,7 +69,9 @@ struct lpmu_regs {
 	u64 pmc_to_release;
 	u64 global;
 	u64 strip;
-	struct lpmu_stats stats;
+	u64 writes;
+	u64 reads;
+	u64 skipped;
 	u64 selects[LPMU_MAX_PMDS];
 	u64 uses[LPMU_MAX_PMDS];
 	u64 pmd_val[LPMU_MAX_PMDS];
@@ -88,49 +84,20 @@ struct lpmu_regs {
  * @desc:	the PMU
  * @writable:	its PMDs, less those of firmware
  */
-static inline void lpmu_attach(struct lpmu_regs *r, const struct lpmu_desc *desc, u32 writable)
-{
-	r->writable = writable;
-	barrier();
-	r->desc = desc;
-}
+void lpmu_attach(struct lpmu_regs *r, const struct lpmu_desc *desc, u32 writable);
 
 /**
- * lpmu_forget_pmds() - note that counters may have changed without the record
- * @r:		the record
- * @pmds:	the counters
- */
-static inline void lpmu_forget_pmds(struct lpmu_regs *r, u32 pmds)
-{
-	r->pmd_known &= ~pmds;
-	r->dirty |= pmds;
-}
-
-/**
- * lpmu_forget() - drop the record, as someone else may have written the PMU
- * @r: the record. This touches no register, so any CPU may call it.
- */
-void lpmu_forget(struct lpmu_regs *r);
-
-/**
- * lpmu_reset() - stop and zero all that is ours, whatever it held
+ * lpmu_reset() - stop and zero every register of ours, and start the record anew
  * @r: the record
  */
 void lpmu_reset(struct lpmu_regs *r);
 
 /**
- * lpmu_wipe() - stop and zero PMDs, and the PMCs that no used PMD depends on
- * @r:		the record
- * @pmds:	PMDs that are not in use
- */
-void lpmu_wipe(struct lpmu_regs *r, u32 pmds);
-
-/**
  * lpmu_select() - stage the value of each PMC that a counter depends on
  * @r:		the record
  * @pmd:	the counter
- * @spec:	its event
- * @option:	the way that was chosen to count it
+ * @spec:	the event that it is to count
+ * @option:	which of the event's options was chosen
  */
 void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int option);
 
@@ -141,11 +108,24 @@ void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int
 void lpmu_flush(struct lpmu_regs *r);
 
 /**
- * lpmu_release_pmcs() - zero the release PMCs that no used PMD depends on
+ * lpmu_use() - mark counters as used, and so the PMCs that they depend on
  * @r:		the record
- * @keep:	PMCs to leave alone
+ * @pmds:	counters that have been through lpmu_select() and lpmu_flush()
  */
-void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep);
+static __always_inline void lpmu_use(struct lpmu_regs *r, u32 pmds)
+{
+	r->used_pmds |= pmds;
+}
+
+/**
+ * lpmu_release() - mark counters as unused, and leave them as they are
+ * @r:		the record
+ * @pmds:	the counters
+ */
+static __always_inline void lpmu_release(struct lpmu_regs *r, u32 pmds)
+{
+	r->used_pmds &= ~pmds;
+}
 
 /**
  * lpmu_used_pmcs() - find the PMCs that the used PMDs depend on
@@ -156,27 +136,43 @@ void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep);
 u64 lpmu_used_pmcs(const struct lpmu_regs *r);
 
 /**
+ * lpmu_release_pmcs() - zero the harmful PMCs that no used PMD depends on
+ * @r:		the record
+ * @keep:	PMCs to leave alone all the same
+ *
+ * Most PMCs keep their value after their last user, in case it comes back. A
+ * few cannot: Force Abort makes every task's transactions fail, for example.
+ */
+void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep);
+
+/**
+ * lpmu_wipe() - stop and zero PMDs, and the PMCs that no used PMD depends on
+ * @r:		the record
+ * @pmds:	PMDs that are not used
+ */
+void lpmu_wipe(struct lpmu_regs *r, u32 pmds);
+
+/**
  * lpmu_set_running() - let exactly these PMDs count
  * @r:		the record
  * @pmds:	the PMDs
  *
- * One write where there is a global control, else one for each that changes.
+ * This is one write where there is a global control. Elsewhere it is one for
+ * each counter that starts or stops.
  */
 void lpmu_set_running(struct lpmu_regs *r, u32 pmds);
 
-/**
- * lpmu_restore_global() - undo someone else's write to the global control
- * @r:		the record. An NMI may call this at any time.
- * @value:	what was written
- */
-void lpmu_restore_global(struct lpmu_regs *r, u64 value);
+static __always_inline void lpmu_stop_pmds(struct lpmu_regs *r, u32 pmds)
+{
+	if (pmds & r->running)
+		lpmu_set_running(r, r->running & ~pmds);
+}
 
-/**
- * lpmu_ack() - clear overflow status
- * @r:		the record
- * @pmds:	stopped PMDs
- */
-void lpmu_ack(struct lpmu_regs *r, u32 pmds);
+static __always_inline void lpmu_start_pmds(struct lpmu_regs *r, u32 pmds)
+{
+	if (pmds & ~r->running)
+		lpmu_set_running(r, r->running | pmds);
+}
 
 /**
  * lpmu_write_pmd() - load a counter, unless it is known to hold the value
@@ -195,12 +191,12 @@ void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value);
  */
 static inline u64 lpmu_read_reg(struct lpmu_regs *r, u32 addr)
 {
-	r->stats.reads++;
+	r->reads++;
 	return lpmu_hw_read(addr);
 }
 
 /**
- * lpmu_rdpmc() - read a counter
+ * lpmu_rdpmc() - read a counter from the hardware
  * @r:		the record
  * @index:	its &lpmu_pmd.rdpmc
  *
@@ -208,16 +204,16 @@ static inline u64 lpmu_read_reg(struct lpmu_regs *r, u32 addr)
  */
 static __always_inline u64 lpmu_rdpmc(struct lpmu_regs *r, u32 index)
 {
-	r->stats.reads++;
+	r->reads++;
 	return lpmu_hw_rdpmc(index);
 }
 
 /**
- * lpmu_read_pmd() - find a counter's value, from the record if possible
+ * lpmu_read_pmd() - find a counter's value, from the record if it is there
  * @r:		the record
  * @pmd:	the counter
  *
- * Return: as lpmu_rdpmc().
+ * Return: the value.
  */
 static __always_inline u64 lpmu_read_pmd(struct lpmu_regs *r, unsigned int pmd)
 {
@@ -232,16 +228,51 @@ static __always_inline u64 lpmu_read_pmd(struct lpmu_regs *r, unsigned int pmd)
 	return value;
 }
 
-static inline void lpmu_stop_pmds(struct lpmu_regs *r, u32 pmds)
+/**
+ * lpmu_mark_unacked() - note that counters have overflowed, or may do so unseen
+ * @r:		the record
+ * @pmds:	the counters
+ */
+static __always_inline void lpmu_mark_unacked(struct lpmu_regs *r, u32 pmds)
 {
-	if (pmds & r->running)
-		lpmu_set_running(r, r->running & ~pmds);
+	r->unacked |= pmds;
 }
 
-static inline void lpmu_start_pmds(struct lpmu_regs *r, u32 pmds)
+/**
+ * lpmu_ack() - clear the overflow status of counters
+ * @r:		the record
+ * @pmds:	the counters. They are stopped, if the PMU has status bits.
+ */
+void lpmu_ack(struct lpmu_regs *r, u32 pmds);
+
+/**
+ * lpmu_forget_pmds() - note that counters may have changed behind the record
+ * @r:		the record
+ * @pmds:	the counters
+ */
+static inline void lpmu_forget_pmds(struct lpmu_regs *r, u32 pmds)
 {
-	if (pmds & ~r->running)
-		lpmu_set_running(r, r->running | pmds);
+	r->pmd_known &= ~pmds;
+	r->dirty |= pmds;
 }
+
+/**
+ * lpmu_forget_unused() - forget the values of all registers that are not used
+ * @r: the record
+ */
+void lpmu_forget_unused(struct lpmu_regs *r);
+
+/**
+ * lpmu_forget() - drop the whole record, as someone else may write the PMU
+ * @r: the record. This touches no register, so any CPU may call it.
+ */
+void lpmu_forget(struct lpmu_regs *r);
+
+/**
+ * lpmu_restore_global() - undo someone else's write to the global control
+ * @r:		the record. An NMI may call this at any time.
+ * @value:	what was written
+ */
+void lpmu_restore_global(struct lpmu_regs *r, u64 value);
 
 #endif /* LAZYPMU_CORE_H */

@@ -101,6 +101,23 @@ struct lpmu_state_ops {
 };
 
 /**
+ * struct lpmu_stats - what one CPU has done since load, for "lazypmu status"
+ * @avoided:	writes that the switch never asked the core for, and that a driver
+ *		without a record would have made
+ * @scrubs:	idle counters that were zeroed to hide their value
+ * @moves:	live events that were moved to another counter
+ * @interrupts:	overflow interrupts that were handled
+ * @throttles:	times that sampling was held back
+ */
+struct lpmu_stats {
+	u64 avoided;
+	u64 scrubs;
+	u64 moves;
+	u64 interrupts;
+	u64 throttles;
+};
+
+/**
  * struct lpmu_cpu - one PMU on one CPU
  * @depth:	while above 0, changes are only planned, and an overflow
  *		interrupt touches nothing: it has itself replayed instead
@@ -124,6 +141,7 @@ struct lpmu_state_ops {
  * @txn:	the latest member of the group that is being added
  * @state_ops:	NULL for counters
  * @regs:	the record
+ * @stats:	the totals
  * @event:	by PMD, the event that is planned there
  * @clock:	counts the times that counters were chosen
  * @last_used:	by PMD, @clock when it was last used
@@ -150,6 +168,7 @@ struct lpmu_cpu {
 	struct lpmu_event *txn;
 	const struct lpmu_state_ops *state_ops;
 	struct lpmu_regs regs;
+	struct lpmu_stats stats;
 	struct lpmu_event *event[LPMU_MAX_PMDS];
 	u64 clock;
 	u64 last_used[LPMU_MAX_PMDS];
@@ -164,7 +183,7 @@ static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
 /* The PMDs that RDPMC must not be let at as they are. */
 static inline u32 lpmu_exposed(const struct lpmu_cpu *c)
 {
-	return c->state_ops ? 0 : c->regs.dirty & ~c->private;
+	return c->state_ops ? 0 : (c->regs.dirty | c->regs.used_pmds) & ~c->private;
 }
 
 /* Each of these may be called in an NMI. */

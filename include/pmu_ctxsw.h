@@ -99,7 +99,7 @@ static __always_inline void lpmu_vacate(struct lpmu_cpu *c, struct lpmu_event *e
 {
 	ev->live = false;
 	ev->runs_free = false;
-	c->regs.used_pmds &= ~pmds;
+	lpmu_release(&c->regs, pmds);
 	c->private &= ~pmds;
 	c->last_used[ev->place.pmd] = c->clock;
 }

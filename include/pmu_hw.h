@@ -9,6 +9,7 @@
 #include "compat.h"
 
 #include <asm/apic.h>
+#include <asm/cpufeature.h>
 #include <asm/special_insns.h>
 
 static __always_inline u64 lpmu_hw_read(u32 addr)
@@ -16,13 +17,13 @@ static __always_inline u64 lpmu_hw_read(u32 addr)
 	return __rdmsr(addr);
 }
 
-/* Untraced, which lets pmu_foreign.c take each traced write for someone else's. */
+/* This bypasses the write_msr tracepoint, so host/foreign.c sees only the writes of others. */
 static __always_inline void lpmu_hw_write(u32 addr, u64 value)
 {
 	native_wrmsrq(addr, value);
 }
 
-/* The kernel's own has a tracepoint, whose call costs each caller a stack frame. */
+/* The kernel's helper has a tracepoint, which would cost each caller a stack frame. */
 static __always_inline u64 lpmu_hw_rdpmc(u32 index)
 {
 	u64 low, high;
@@ -35,6 +36,12 @@ static __always_inline u64 lpmu_hw_rdpmc(u32 index)
 static __always_inline bool lpmu_hw_user_rdpmc(void)
 {
 	return __read_cr4() & X86_CR4_PCE;
+}
+
+/* Whether AMD's virtualization is on. While it is off, a host-only selector counts nothing. */
+static inline bool lpmu_hw_virt_on(void)
+{
+	return boot_cpu_has(X86_FEATURE_SVM) && (__rdmsr(MSR_EFER) & EFER_SVME);
 }
 
 /* Routes overflows to the NMI. Intel masks the entry at each delivery. */

@@ -102,8 +102,7 @@ void __init lpmu_bm_detect(void)
 	for_each_possible_cpu(cpu) {
 		struct lpmu_cpu *c = per_cpu_ptr(&lpmu_bm_cpu, cpu);
 
-		c->regs.desc = &bm_desc;
-		c->regs.writable = bm_desc.pmd_mask;
+		lpmu_attach(&c->regs, &bm_desc, bm_desc.pmd_mask);
 		c->allowed = bm_desc.pmd_mask;
 		c->state_ops = &lpmu_bm_state_ops;
 	}

@@ -32,12 +32,12 @@ static u64 merge_state(u64 status, u64 state, unsigned int pmd)
 	       (state & LPMU_BM_COUNT(0)) << 8 * pmd;
 }
 
-/* Both counters change this one register, so no record of it lasts. */
+/* Either counter changes this one register, so the record cannot keep its value. */
 static void write_status(struct lpmu_cpu *c, u64 status)
 {
-	c->regs.pmd_known = 0;
+	lpmu_forget_pmds(&c->regs, BIT(0));
 	lpmu_write_pmd(&c->regs, 0, status);
-	c->regs.dirty |= BIT(0);
+	lpmu_forget_pmds(&c->regs, BIT(0));
 }
 
 static void count_detection(struct lpmu_cpu *c, struct lpmu_event *ev)

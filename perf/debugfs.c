@@ -68,13 +68,13 @@ static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int 
 static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *name, u32 allowed)
 {
 	const struct lpmu_regs *r = &c->regs;
-	const struct lpmu_stats *s = &r->stats;
+	const struct lpmu_stats *s = &c->stats;
 	unsigned int cpu = smp_processor_id(), pmd;
 
 	seq_printf(m, "cpu=%u pmu=%s used_pmds=%#x used_pmcs=%#llx dirty_pmds=%#x",
 		   cpu, name, r->used_pmds, lpmu_used_pmcs(r), r->dirty);
 	seq_printf(m, " writes=%llu reads=%llu avoided=%llu scrubs=%llu moves=%llu",
-		   s->writes, s->reads, s->avoided, s->scrubs, s->moves);
+		   r->writes, r->reads, s->avoided + r->skipped, s->scrubs, s->moves);
 	seq_printf(m, " interrupts=%llu throttles=%llu\n", s->interrupts, s->throttles);
 
 	lpmu_for_each(pmd, r->desc->pmd_mask) {

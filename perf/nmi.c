@@ -145,7 +145,7 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 	c->in_nmi = nmi;
 	found = handler(c, regs);
 	c->in_nmi = false;
-	c->regs.stats.interrupts += found;
+	c->stats.interrupts += found;
 	if (found || !nmi)
 		charge(irq, start);
 	return found;
@@ -223,7 +223,7 @@ static void throttle(struct irq_work *work)
 	u64 pause = elapsed < WINDOW_NS ? max(WINDOW_NS - elapsed, irq->spent) : WINDOW_NS;
 
 	hrtimer_start(&irq->timer, ns_to_ktime(pause), HRTIMER_MODE_REL_PINNED_HARD);
-	this_cpu_ptr(&lpmu_core_cpu)->regs.stats.throttles++;
+	this_cpu_ptr(&lpmu_core_cpu)->stats.throttles++;
 	trace_lazypmu_throttle(true, irq->count);
 	pr_warn_ratelimited("CPU %d: throttled after %u interrupts in %llu ms, samples are being lost; use a longer period\n",
 			    smp_processor_id(), irq->count, elapsed / NSEC_PER_MSEC);

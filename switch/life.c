@@ -32,7 +32,7 @@ bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)
 {
 	struct lpmu_event *ev = c->event[pmd];
 
-	c->regs.pmd_known &= ~BIT(pmd);
+	lpmu_forget_pmds(&c->regs, BIT(pmd));
 	if (!(c->regs.used_pmds & BIT(pmd)) || ev->place.pmd != pmd)
 		return false;
 	local64_set(&ev->event->hw.prev_count, 0);

@@ -51,7 +51,7 @@ static noinline void sample_due(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 static noinline void counter_overflowed(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	c->regs.unacked |= BIT(ev->place.pmd);
+	lpmu_mark_unacked(&c->regs, BIT(ev->place.pmd));
 	lpmu_expect_nmi();
 	if (ev->left <= 0)
 		sample_due(c, ev);

@@ -191,7 +191,7 @@ void lpmu_plan_settle(struct lpmu_cpu *c)
 		    (ev->planned.pmd == ev->place.pmd && ev->planned.option == ev->place.option))
 			continue;
 		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
-		c->regs.stats.moves++;
+		c->stats.moves++;
 		lpmu_requeue_event(c, ev);
 	}
 }
