@@ -66,11 +66,19 @@ static __always_inline void stage_selector(struct lpmu_regs *r, unsigned int pmd
 	r->pmc_known |= BIT_ULL(d->ctl);
 }
 
-/* A counter's value does not survive a change of its guard. */
-static void guard_changed(struct lpmu_regs *r)
+/*
+ * While a guard is clear, the CPU may corrupt the counters that depend on it,
+ * their selectors, and their bits in the global control. So nothing that was
+ * known of them holds once the guard has been set or cleared.
+ */
+static void forget_guarded(struct lpmu_regs *r)
 {
-	r->pmd_known &= ~r->desc->guarded_pmds;
-	r->dirty |= r->desc->guarded_pmds & r->writable;
+	u32 pmds = r->desc->guarded_pmds & r->writable;
+	unsigned int pmd;
+
+	lpmu_forget_pmds(r, pmds);
+	lpmu_for_each(pmd, pmds)
+		r->pmc_known &= ~BIT_ULL(r->desc->pmd[pmd].ctl);
 }
 
 static void stage_dependency(struct lpmu_regs *r, unsigned int pmc, u64 shared_value)
@@ -80,7 +88,7 @@ static void stage_dependency(struct lpmu_regs *r, unsigned int pmc, u64 shared_v
 
 	if (desc->guard_pmcs & bit) {
 		if (!(r->pmc_to_release & bit))
-			guard_changed(r);
+			forget_guarded(r);
 		stage(r, pmc, ~0ULL, desc->pmc[pmc].guard_value);
 	} else {
 		stage(r, pmc, ~0ULL, shared_value);
@@ -111,11 +119,12 @@ void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int
 
 	r->uses[pmd] = uses;
 	r->selects[pmd] = uses == ctl ? opt->config : LPMU_NO_CONFIG;
-	if (uses & ctl)
-		stage_selector(r, pmd, opt->config);
 
+	/* The selector comes last, since setting a guard makes us forget it. */
 	lpmu_for_each(pmc, uses & ~ctl)
 		stage_dependency(r, pmc, spec->shared_value);
+	if (uses & ctl)
+		stage_selector(r, pmd, opt->config);
 
 	if (unlikely(spec->flags & LPMU_SPEC_PAIR)) {
 		r->selects[pmd] = LPMU_NO_CONFIG;
@@ -123,10 +132,11 @@ void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int
 	}
 }
 
-/* From the last PMC down: what a selector relies on is in place before it. */
+/* Selectors have the lowest numbers, so going down writes them after what they rely on. */
 void lpmu_flush(struct lpmu_regs *r)
 {
 	u64 staged = r->pmc_staged;
+	bool guard_set = staged & r->pmc_to_release & r->desc->guard_pmcs;
 
 	r->pmc_staged = 0;
 	while (staged) {
@@ -135,6 +145,9 @@ void lpmu_flush(struct lpmu_regs *r)
 		write_pmc(r, pmc);
 		staged ^= BIT_ULL(pmc);
 	}
+	/* See forget_guarded(). */
+	if (unlikely(guard_set) && r->desc->global_ctl)
+		write_reg(r, r->desc->global_ctl, r->global);
 }
 
 u64 lpmu_used_pmcs(const struct lpmu_regs *r)
@@ -154,10 +167,10 @@ void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep)
 
 	lpmu_for_each(pmc, unused)
 		stage(r, pmc, ~0ULL, 0);
-	lpmu_flush(r);
 	r->pmc_to_release &= ~unused;
+	lpmu_flush(r);
 	if (unused & r->desc->guard_pmcs)
-		guard_changed(r);
+		forget_guarded(r);
 }
 
 /*
