@@ -9,6 +9,8 @@
 #define CREATE_TRACE_POINTS
 #include "pmu_trace.h"
 
+bool lpmu_sole;
+
 /* Out of line, so that a function which ends in a write needs no stack frame. */
 static noinline void write_traced(u32 addr, u64 value)
 {
@@ -306,11 +308,22 @@ void lpmu_attach(struct lpmu_regs *r, const struct lpmu_desc *desc, u32 writable
 	r->desc = desc;
 }
 
+static void apply_setting(struct lpmu_regs *r, const struct lpmu_setting *setting)
+{
+	u64 kept = ~setting->clear;
+
+	if (setting->sole_only && !lpmu_sole)
+		return;
+	if (kept)
+		kept &= lpmu_read_reg(r, setting->addr);
+	write_reg(r, setting->addr, kept | setting->set);
+}
+
 void lpmu_reset(struct lpmu_regs *r)
 {
 	const struct lpmu_desc *desc = r->desc;
 	u32 firmware = desc->pmd_mask & ~r->writable;
-	unsigned int pmd, pmc;
+	unsigned int pmd, pmc, i;
 
 	lpmu_forget(r);
 	r->strip = desc->host_only && !lpmu_hw_virt_on() ? desc->host_only : 0;
@@ -328,6 +341,9 @@ void lpmu_reset(struct lpmu_regs *r)
 		r->global &= global_bits(desc, firmware);
 		write_reg(r, desc->global_ctl, r->global);
 	}
+
+	for (i = 0; i < desc->nr_settings; i++)
+		apply_setting(r, &desc->setting[i]);
 
 	/* Assume the worst of every register, so that the wipe leaves none out. */
 	r->pmc_to_release = desc->release_pmcs;

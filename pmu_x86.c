@@ -27,7 +27,6 @@
 
 DEFINE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
 struct lpmu_unit *lpmu_core_unit __ro_after_init;
-bool lpmu_sole __ro_after_init;
 
 int __init lpmu_unit_register(struct lpmu_unit **unit, const struct lpmu_unit *model,
 			      const char *name)

@@ -11,8 +11,8 @@
 #include "host/power.h"
 #include "host/setup.h"
 #include "host/smt.h"
-#include "host/unit.h"
 #include "host/watchdog.h"
+#include "pmu_cpu.h"
 
 bool lpmu_assume_idle;
 module_param_named(assume_idle, lpmu_assume_idle, bool, 0444);

@@ -26,8 +26,6 @@ static inline struct lpmu_type *lpmu_type_of(const struct lpmu_cpu *c)
 
 DECLARE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
 extern struct lpmu_unit *lpmu_core_unit;
-/* The built-in driver is absent. */
-extern bool lpmu_sole;
 
 /**
  * lpmu_unit_register() - make a PMU with the common callbacks, and register it

@@ -32,6 +32,9 @@
 	for (unsigned long __rest = (mask);				\
 	     __rest && ((bit) = __ffs(__rest), true); __rest &= __rest - 1)
 
+/* The kernel was booted without its built-in driver. */
+extern bool lpmu_sole;
+
 /**
  * struct lpmu_regs - the record
  * @desc:	the PMU

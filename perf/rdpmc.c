@@ -9,7 +9,6 @@
 #include <linux/sched.h>
 
 #include "host/rdpmc_right.h"
-#include "host/unit.h"
 #include "perf/rdpmc.h"
 #include "pmu_ctxsw.h"
 

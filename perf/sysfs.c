@@ -9,7 +9,6 @@
 
 #include "host/owner.h"
 #include "host/policy.h"
-#include "host/unit.h"
 #include "perf/names.h"
 #include "perf/rdpmc.h"
 #include "perf/sysfs.h"
