@@ -11,6 +11,7 @@
 
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
+#include "switch/hooks.h"
 #include "switch/plan.h"
 
 /*
@@ -353,7 +354,7 @@ static noinline void commit_changes(struct lpmu_cpu *c)
 		lpmu_wipe(r, r->writable & ~r->used_pmds);
 
 	if (unlikely(!c->watched) && lpmu_exposed(c)) {
-		c->watched = !c->tidy && lpmu_watch_user_return();
+		c->watched = !c->tidy && lpmu_hook_watch_user_return();
 		if (!c->watched)
 			hide_all(c);
 	}

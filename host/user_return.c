@@ -5,6 +5,7 @@
 #include "host/unit.h"
 #include "host/user_return.h"
 #include "pmu_ctxsw.h"
+#include "switch/hooks.h"
 
 static DEFINE_PER_CPU(struct user_return_notifier, user_return);
 
@@ -23,7 +24,7 @@ static void on_user_return(struct user_return_notifier *urn)
 	lpmu_unwatch_user_return();
 }
 
-bool lpmu_watch_user_return(void)
+bool lpmu_hook_watch_user_return(void)
 {
 	/* An interrupt may have caught KVM halfway through changing the list. */
 	if (!in_task())

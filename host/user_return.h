@@ -5,7 +5,7 @@
 
 void lpmu_user_return_init(void);
 
-/** lpmu_unwatch_user_return() - undo lpmu_watch_user_return(), in a task, IRQs off */
+/** lpmu_unwatch_user_return() - undo lpmu_hook_watch_user_return(), in a task, IRQs off */
 void lpmu_unwatch_user_return(void);
 
 #endif /* LAZYPMU_HOST_USER_RETURN_H */

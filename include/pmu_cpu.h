@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The events on one CPU, as data, and what the code that switches them needs
- * from its surroundings.
+ * The events on one CPU, as data.
  *
  * All of it is touched on that CPU with interrupts off. Nothing is shared
  * between CPUs, so there is no lock.
@@ -185,37 +184,5 @@ static inline u32 lpmu_exposed(const struct lpmu_cpu *c)
 {
 	return c->state_ops ? 0 : (c->regs.dirty | c->regs.used_pmds) & ~c->private;
 }
-
-/* Each of these may be called in an NMI. */
-
-/**
- * lpmu_watch_user_return() - have lpmu_scrub() called before user mode next
- * runs with RDPMC allowed
- *
- * Return: false if that cannot be arranged from this context.
- */
-bool lpmu_watch_user_return(void);
-
-/** lpmu_expect_nmi() - an overflow was seen, and its interrupt may yet come */
-void lpmu_expect_nmi(void);
-
-/** lpmu_replay_nmi() - have the handler run as soon as interrupts are on */
-void lpmu_replay_nmi(void);
-
-/**
- * lpmu_sample_write() - hand one sample, of hw.last_period events, to perf
- * @ev:		the event. perf may read or stop it, or its group, meanwhile.
- * @regs:	what was interrupted
- *
- * Return: false if perf cannot take it now.
- */
-bool lpmu_sample_write(struct lpmu_event *ev, struct pt_regs *regs);
-
-/**
- * lpmu_sample_lost() - account for periods that ended without a sample
- * @ev:	the event
- * @n:	how many
- */
-void lpmu_sample_lost(struct lpmu_event *ev, u64 n);
 
 #endif /* LAZYPMU_CPU_H */

@@ -12,6 +12,7 @@
 #include "host/owner.h"
 #include "perf/bm_state.h"
 #include "pmu_ctxsw.h"
+#include "switch/hooks.h"
 #include "switch/period.h"
 #include "x86/bm.h"
 
@@ -71,7 +72,7 @@ static bool harvest(struct lpmu_cpu *c, u64 *status)
 		}
 	}
 	if (seen != LPMU_BM_SIGNALLED)
-		lpmu_expect_nmi();
+		lpmu_hook_expect_nmi();
 
 	*status = c->throttled ? LPMU_BM_SIGNALLED : 0;
 	if (*status != seen)
@@ -117,7 +118,7 @@ bool lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
 	found = harvest(c, &status);
 	/* The built-in driver may handle an overflow now whose own NMI comes later. */
 	if (found && !lpmu_owned())
-		lpmu_expect_nmi();
+		lpmu_hook_expect_nmi();
 
 	lpmu_for_each(pmd, c->regs.used_pmds) {
 		struct lpmu_event *ev = c->event[pmd];

@@ -21,6 +21,7 @@
 #include "perf/nmi.h"
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
+#include "switch/hooks.h"
 #include "switch/overflow.h"
 
 /*
@@ -90,7 +91,7 @@ static unsigned int owed(const struct lpmu_irq *irq)
 	return jiffies - irq->owed_at <= OWED_JIFFIES ? irq->owed : 0;
 }
 
-void lpmu_expect_nmi(void)
+void lpmu_hook_expect_nmi(void)
 {
 	struct lpmu_irq *irq = this_cpu_ptr(&lpmu_irq);
 
@@ -102,7 +103,7 @@ void lpmu_expect_nmi(void)
 	irq->owed_at = jiffies;
 }
 
-void lpmu_replay_nmi(void)
+void lpmu_hook_replay(void)
 {
 	irq_work_queue(&this_cpu_ptr(&lpmu_irq)->replay);
 }
@@ -134,7 +135,7 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 	bool found;
 
 	if (unlikely(c->depth)) {
-		lpmu_replay_nmi();
+		lpmu_hook_replay();
 		return true;
 	}
 

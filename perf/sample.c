@@ -11,6 +11,7 @@
 #include <linux/trace_events.h>
 
 #include "perf/sample.h"
+#include "switch/hooks.h"
 
 /* For such an event, perf reports what it was told to add as the period. */
 static bool period_is_increment(const struct perf_event *event)
@@ -72,7 +73,7 @@ static noinline void hand_to_program(struct perf_event *event, struct pt_regs *r
 	set_period_wanted(event, true);
 }
 
-bool lpmu_sample_write(struct lpmu_event *ev, struct pt_regs *regs)
+bool lpmu_hook_write_sample(struct lpmu_event *ev, struct pt_regs *regs)
 {
 	struct perf_event *event = ev->event;
 	int rctx;
@@ -101,12 +102,4 @@ bool lpmu_sample_write(struct lpmu_event *ev, struct pt_regs *regs)
 	else
 		hand_over(event, regs, rctx);
 	return event->hw.interrupts;
-}
-
-/* An inherited event's samples go to its parent, and so do its losses. */
-void lpmu_sample_lost(struct lpmu_event *ev, u64 n)
-{
-	struct perf_event *event = ev->event->parent ?: ev->event;
-
-	atomic64_add(n, &event->lost_samples);
 }

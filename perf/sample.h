@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Handing samples to perf. */
+/* Handing samples to perf. This provides lpmu_hook_write_sample(). */
 #ifndef LAZYPMU_PERF_SAMPLE_H
 #define LAZYPMU_PERF_SAMPLE_H
 
 #include "pmu_cpu.h"
 
 /**
- * lpmu_sample_init() - prepare a sampling event for lpmu_sample_write()
- * @ev: the new event
+ * lpmu_sample_init() - prepare an event for lpmu_hook_write_sample()
+ * @ev: a new event, which need not sample
  */
 void lpmu_sample_init(struct lpmu_event *ev);
 

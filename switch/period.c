@@ -11,6 +11,7 @@
 #include <linux/minmax.h>
 
 #include "pmu_ctxsw.h"
+#include "switch/hooks.h"
 #include "switch/period.h"
 
 /* Some counters miss an overflow that is only one event away. */
@@ -41,18 +42,26 @@ static u64 next_period(struct lpmu_event *ev)
 	return skipped;
 }
 
+/* An inherited event's samples go to its parent, and so do its losses. */
+static void report_lost(struct lpmu_event *ev, u64 samples)
+{
+	struct perf_event *event = ev->event->parent ?: ev->event;
+
+	atomic64_add(samples, &event->lost_samples);
+}
+
 static noinline void sample_due(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	if (unlikely(c->throttled))
-		lpmu_sample_lost(ev, next_period(ev) + 1);
+		report_lost(ev, next_period(ev) + 1);
 	else if (!c->handling)
-		lpmu_replay_nmi();
+		lpmu_hook_replay();
 }
 
 static noinline void counter_overflowed(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	lpmu_mark_unacked(&c->regs, BIT(ev->place.pmd));
-	lpmu_expect_nmi();
+	lpmu_hook_expect_nmi();
 	if (ev->left <= 0)
 		sample_due(c, ev);
 }
@@ -99,12 +108,12 @@ void lpmu_period_load(struct lpmu_cpu *c, struct lpmu_event *ev)
 void lpmu_period_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_regs *regs)
 {
 	struct perf_event *event = ev->event;
-	bool written = lpmu_sample_write(ev, regs);
+	bool written = lpmu_hook_write_sample(ev, regs);
 	u64 lost;
 
 	if (unlikely(!written && c->in_nmi)) {
 		set_left(ev, ev->left);
-		lpmu_replay_nmi();
+		lpmu_hook_replay();
 		return;
 	}
 
@@ -112,7 +121,7 @@ void lpmu_period_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_reg
 	lost = next_period(ev);
 	lost = (event->attr.freq ? 0 : lost) + !written;
 	if (unlikely(lost))
-		lpmu_sample_lost(ev, lost);
+		report_lost(ev, lost);
 
 	/* That was the last one which PERF_EVENT_IOC_REFRESH allowed. */
 	if (unlikely(event->pending_disable))

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the switch needs from the layers above it. These are the only calls that
+ * go upwards. Each runs with interrupts off, perhaps in an NMI.
+ */
+#ifndef LAZYPMU_SWITCH_HOOKS_H
+#define LAZYPMU_SWITCH_HOOKS_H
+
+#include "pmu_cpu.h"
+
+/**
+ * lpmu_hook_watch_user_return() - have lpmu_scrub() called on this CPU before
+ * user mode next runs with RDPMC allowed
+ *
+ * Return: false if that cannot be arranged from this context.
+ */
+bool lpmu_hook_watch_user_return(void);
+
+/** lpmu_hook_expect_nmi() - report an overflow, whose NMI may be still to come */
+void lpmu_hook_expect_nmi(void);
+
+/**
+ * lpmu_hook_replay() - have the overflow handler run as soon as interrupts are on
+ *
+ * That run, in an ordinary interrupt, is called a replay. It does the work of an
+ * NMI that came at a bad moment, or that will never come.
+ */
+void lpmu_hook_replay(void);
+
+/**
+ * lpmu_hook_write_sample() - hand one sample, of hw.last_period events, to perf
+ * @ev:		the event. perf may read or stop it, or its group, meanwhile.
+ * @regs:	the registers of what was interrupted
+ *
+ * Return: false if perf cannot take it now.
+ */
+bool lpmu_hook_write_sample(struct lpmu_event *ev, struct pt_regs *regs);
+
+#endif /* LAZYPMU_SWITCH_HOOKS_H */
