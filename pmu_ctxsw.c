@@ -7,6 +7,7 @@
  * price is that counters hold what other tasks did. That is dealt with only
  * when it matters: before user mode runs with the right to use RDPMC.
  */
+#include <linux/errno.h>
 #include <linux/preempt.h>
 
 #include "pmu_ctxsw.h"
@@ -39,6 +40,32 @@ static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
 	if (unlikely(ev->flags & LPMU_EV_PAIR))
 		lpmu_forget_pmds(&c->regs, pmds);
 	lpmu_vacate(c, ev, pmds);
+}
+
+int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+{
+	const char *why = "no counter is free for it";
+	int err = 0;
+
+	if (unlikely(!c->regs.desc)) {
+		why = "the CPU is not fully online";
+		err = -ENODEV;
+	} else if (unlikely(ev->desc != c->regs.desc)) {
+		err = lpmu_event_encode(ev, c->regs.desc, &why);
+	}
+	if (likely(!err)) {
+		/* perf may add to a CPU before the hotplug callbacks get there. */
+		if (unlikely(!c->ready))
+			lpmu_take(c);
+		err = lpmu_plan_any_place(c, ev);
+	}
+
+	if (err) {
+		trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
+		return err;
+	}
+	lpmu_admit(c, ev, ev->planned.pmd, start);
+	return 0;
 }
 
 void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
@@ -211,6 +238,24 @@ static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hid
 	go_live(ev, !(c->gated & pmds));
 }
 
+/* Settles the plan. A live event that it moves is saved, to be restored in its new place. */
+static noinline void settle(struct lpmu_cpu *c)
+{
+	unsigned int pmd;
+
+	lpmu_plan_settle(c);
+	lpmu_for_each(pmd, c->assigned & ~c->pending) {
+		struct lpmu_event *ev = c->event[pmd];
+
+		if (!ev->live ||
+		    (ev->planned.pmd == ev->place.pmd && ev->planned.option == ev->place.option))
+			continue;
+		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
+		c->stats.moves++;
+		lpmu_requeue_event(c, ev);
+	}
+}
+
 /* Sets up every PMC that the pending events depend on. */
 static void program(struct lpmu_cpu *c)
 {
@@ -311,7 +356,7 @@ static __always_inline void load_pending(struct lpmu_cpu *c, bool hide)
 static __always_inline void apply_plan(struct lpmu_cpu *c, bool hide)
 {
 	if (unlikely(c->replan))
-		lpmu_plan_settle(c);
+		settle(c);
 
 	if (likely(!hide && can_adopt(c))) {
 		if (unlikely(c->replan))

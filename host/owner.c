@@ -14,7 +14,6 @@
 #include "host/unit.h"
 #include "host/user_return.h"
 #include "host/watchdog.h"
-#include "perf/resched.h"
 #include "pmu_ctxsw.h"
 #include "switch/life.h"
 
@@ -157,8 +156,7 @@ static int take_over(void)
 		return -ENODEV;
 	}
 
-	if (lpmu_policy_wants_costs())
-		lpmu_policy_set_costs(lpmu_time_accesses(&owner_cpus));
+	lpmu_policy_freeze(&owner_cpus);
 	for_each_possible_cpu(cpu)
 		configure(per_cpu_ptr(&lpmu_core_cpu, cpu));
 	on_each_owner_cpu(take_cpu);
@@ -184,6 +182,7 @@ static void hand_back(void)
 	for_each_cpu_andnot(cpu, cpu_possible_mask, &owner_cpus)
 		lpmu_abandon(per_cpu_ptr(&lpmu_core_cpu, cpu));
 	release_counters(desc, reserved_counters(desc), reserved_counters(desc));
+	lpmu_policy_thaw();
 	if (!lpmu_sole)
 		lpmu_watchdog_check();
 }
@@ -216,31 +215,19 @@ bool lpmu_guarded_allowed(void)
 	return READ_ONCE(allow_guarded);
 }
 
-int lpmu_allow_guarded(bool allow)
+bool lpmu_allow_guarded(bool allow)
 {
 	unsigned int cpu;
-	int err = 0;
 
-	scoped_guard(mutex, &owner_lock) {
-		WRITE_ONCE(allow_guarded, allow);
-		for_each_possible_cpu(cpu) {
-			struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
+	guard(mutex)(&owner_lock);
+	WRITE_ONCE(allow_guarded, allow);
+	for_each_possible_cpu(cpu) {
+		struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
 
-			if (c->regs.desc)
-				WRITE_ONCE(c->allowed, lpmu_allowed_pmds(lpmu_type_of(c)));
-		}
-		if (!atomic_inc_not_zero(&users))
-			return 0;
+		if (c->regs.desc)
+			WRITE_ONCE(c->allowed, lpmu_allowed_pmds(lpmu_type_of(c)));
 	}
-
-	for_each_online_cpu(cpu) {
-		int ret = lpmu_resched_cpu(cpu);
-
-		if (ret != -ENODEV)
-			err = err ?: ret;
-	}
-	lpmu_owner_put();
-	return err;
+	return atomic_inc_not_zero(&users);
 }
 
 void lpmu_owner_add_cpu(unsigned int cpu)

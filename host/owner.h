@@ -34,12 +34,14 @@ u32 lpmu_allowed_pmds(const struct lpmu_type *type);
 bool lpmu_guarded_allowed(void);
 
 /**
- * lpmu_allow_guarded() - allow or forbid the guarded counters, on every CPU
+ * lpmu_allow_guarded() - allow or forbid the counters that need a guard
  * @allow: which
  *
- * Return: 0, or an errno if some CPU may still be using one.
+ * Events that are on such a counter stay there until perf adds them anew.
+ *
+ * Return: whether there may be such events. If so, call lpmu_owner_put() later.
  */
-int lpmu_allow_guarded(bool allow);
+bool lpmu_allow_guarded(bool allow);
 
 /**
  * lpmu_owner_lock() - keep the counters from changing hands, and CPUs from

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The switch_policy parameter, and what "auto" picks.
- * The owner's lock protects changes to everything here.
- */
+/* The switch_policy parameter, and what "auto" picks. */
 #include <linux/moduleparam.h>
+#include <linux/mutex.h>
 #include <linux/string.h>
 
-#include "host/owner.h"
 #include "host/policy.h"
 
 /* How many events a task is taken to have, when the policies are compared. */
@@ -19,24 +16,31 @@ static const char * const names[] = {
 	[LPMU_AUTO] = "auto",
 };
 
+/* Protects changes to the four below. */
+static DEFINE_MUTEX(policy_lock);
 static enum lpmu_policy requested = LPMU_AUTO;
 static struct lpmu_costs costs;
 static bool timed;
+static bool frozen;
 
 const char *lpmu_policy_name(enum lpmu_policy policy)
 {
 	return names[policy];
 }
 
-bool lpmu_policy_wants_costs(void)
+void lpmu_policy_freeze(const struct cpumask *cpus)
 {
-	return !timed;
+	guard(mutex)(&policy_lock);
+	if (!timed)
+		costs = lpmu_time_accesses(cpus);
+	timed = true;
+	frozen = true;
 }
 
-void lpmu_policy_set_costs(struct lpmu_costs measured)
+void lpmu_policy_thaw(void)
 {
-	costs = measured;
-	timed = true;
+	guard(mutex)(&policy_lock);
+	frozen = false;
 }
 
 struct lpmu_costs lpmu_policy_costs(void)
@@ -45,8 +49,9 @@ struct lpmu_costs lpmu_policy_costs(void)
 }
 
 /*
- * A stopped counter needs no baseline, so gating saves one read for each event
- * in a round trip. It pays with a stop and a start, for all or for each.
+ * A counter that was stopped needs no new baseline, so gating saves one read for
+ * each event in a round trip. It pays for that with a stop and a start: two writes
+ * where there is a global control, and else two for each event.
  */
 enum lpmu_policy lpmu_policy(void)
 {
@@ -62,19 +67,18 @@ enum lpmu_policy lpmu_policy(void)
 static int set_policy(const char *val, const struct kernel_param *kp)
 {
 	int policy = sysfs_match_string(names, val);
-	int err = -EBUSY;
 
 	if (policy < 0)
 		return policy;
 
-	lpmu_owner_lock();
-	if (!lpmu_owned()) {
-		requested = policy;
-		timed &= policy != LPMU_AUTO;
-		err = 0;
-	}
-	lpmu_owner_unlock();
-	return err;
+	guard(mutex)(&policy_lock);
+	if (frozen)
+		return -EBUSY;
+	WRITE_ONCE(requested, policy);
+	/* Asking for "auto" has the accesses timed anew. */
+	if (policy == LPMU_AUTO)
+		timed = false;
+	return 0;
 }
 
 static int get_policy(char *buf, const struct kernel_param *kp)

@@ -7,13 +7,11 @@
 #include "pmu_cpu.h"
 
 /**
- * lpmu_policy_wants_costs() - see whether accesses must be timed at this takeover
- *
- * Return: true if lpmu_policy_set_costs() should be called.
+ * lpmu_policy_freeze() - settle the policy, and refuse changes until lpmu_policy_thaw()
+ * @cpus: as for lpmu_time_accesses(), which "auto" needs the first time
  */
-bool lpmu_policy_wants_costs(void);
-void lpmu_policy_set_costs(struct lpmu_costs costs);
-struct lpmu_costs lpmu_policy_costs(void);
+void lpmu_policy_freeze(const struct cpumask *cpus);
+void lpmu_policy_thaw(void);
 
 /**
  * lpmu_policy() - find the policy in effect
@@ -22,5 +20,8 @@ struct lpmu_costs lpmu_policy_costs(void);
  */
 enum lpmu_policy lpmu_policy(void);
 const char *lpmu_policy_name(enum lpmu_policy policy);
+
+/* The access times that "auto" goes by. */
+struct lpmu_costs lpmu_policy_costs(void);
 
 #endif /* LAZYPMU_HOST_POLICY_H */

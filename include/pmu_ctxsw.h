@@ -15,6 +15,9 @@ void lpmu_commit(struct lpmu_cpu *c);
 void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev);
 void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev);
 
+/* lpmu_add() for an event whose last place will not do. */
+int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start);
+
 /**
  * lpmu_start() - let an added event count, if it does not
  * @c:	the CPU
@@ -155,13 +158,9 @@ static __always_inline int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, b
 {
 	unsigned int pmd = ev->place.pmd;
 
-	if (unlikely(c->regs.selects[pmd] != ev->config || ev->desc != c->regs.desc ||
-		     (c->assigned & BIT(pmd))))
+	if (unlikely(!lpmu_plan_last_place(c, ev)))
 		return lpmu_add_anew(c, ev, start);
 
-	ev->planned = ev->place;
-	c->event[pmd] = ev;
-	c->assigned |= BIT(pmd);
 	lpmu_admit(c, ev, pmd, start);
 	return 0;
 }

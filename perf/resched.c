@@ -1,33 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making perf take our events off a CPU and add them anew. */
-#include "host/unit.h"
+/*
+ * A workaround for making perf take our events off a CPU and add them anew.
+ *
+ * perf does that when a pinned CPU-wide event arrives. So we open such an event,
+ * called the marker, which fits no counter, and close it again.
+ *
+ * This would be needless if perf_pmu_resched() were exported.
+ */
+#include <linux/cpumask.h>
+
 #include "perf/resched.h"
 
-static void resched_marker(struct perf_event *event, struct perf_sample_data *data,
+/* The marker is known by this handler, which is never called. */
+static void marker_handler(struct perf_event *event, struct perf_sample_data *data,
 			   struct pt_regs *regs)
 {
 }
 
 bool lpmu_is_resched_marker(const struct perf_event *event)
 {
-	return event->overflow_handler == resched_marker;
+	return event->overflow_handler == marker_handler;
 }
 
-/*
- * perf reschedules a PMU's events when a pinned CPU-wide one arrives, and has
- * no export that asks for just that. So open one that fits no counter.
- */
-int lpmu_resched_cpu(unsigned int cpu)
+int lpmu_resched(const struct pmu *pmu)
 {
 	struct perf_event_attr attr = {
-		.type = lpmu_core_unit->pmu.type,
+		.type = pmu->type,
 		.size = sizeof(attr),
 		.pinned = 1,
 	};
-	struct perf_event *event;
+	unsigned int cpu;
+	int err = 0;
 
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, resched_marker, NULL);
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	return perf_event_release_kernel(event);
+	for_each_online_cpu(cpu) {
+		struct perf_event *event;
+
+		event = perf_event_create_kernel_counter(&attr, cpu, NULL, marker_handler, NULL);
+		/* ENODEV means that the CPU has gone offline meanwhile. */
+		if (!IS_ERR(event))
+			perf_event_release_kernel(event);
+		else if (PTR_ERR(event) != -ENODEV)
+			err = PTR_ERR(event);
+	}
+	return err;
 }

@@ -6,16 +6,16 @@
 #include <linux/perf_event.h>
 
 /**
- * lpmu_resched_cpu() - have perf take our events off a CPU and add them anew
- * @cpu: the CPU
+ * lpmu_resched() - have perf take our events off each CPU, and add them anew
+ * @pmu: the core PMU
  *
  * May sleep.
  *
- * Return: 0 or an errno.
+ * Return: 0, or an errno if some CPU was left out.
  */
-int lpmu_resched_cpu(unsigned int cpu);
+int lpmu_resched(const struct pmu *pmu);
 
-/* Whether lpmu_resched_cpu() is opening this event. It must be accepted, and get no counter. */
+/* Whether lpmu_resched() is opening this event. It must be accepted, and get no counter. */
 bool lpmu_is_resched_marker(const struct perf_event *event);
 
 #endif /* LAZYPMU_PERF_RESCHED_H */

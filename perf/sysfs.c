@@ -11,6 +11,7 @@
 #include "host/policy.h"
 #include "perf/names.h"
 #include "perf/rdpmc.h"
+#include "perf/resched.h"
 #include "perf/sysfs.h"
 
 /* On a hybrid CPU, these tell what every type of core has. */
@@ -95,10 +96,11 @@ static ssize_t allow_tsx_force_abort_store(struct device *dev, struct device_att
 
 	if (kstrtobool(buf, &allow))
 		return -EINVAL;
-	err = lpmu_allow_guarded(allow);
-	if (err)
-		return err;
-	return count;
+	if (!lpmu_allow_guarded(allow))
+		return count;
+	err = lpmu_resched(dev_get_drvdata(dev));
+	lpmu_owner_put();
+	return err ?: count;
 }
 
 static DEVICE_ATTR_RO(owned);

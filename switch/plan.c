@@ -9,8 +9,6 @@
  */
 #include <linux/errno.h>
 
-#include "pmu_ctxsw.h"
-#include "pmu_trace.h"
 #include "switch/plan.h"
 
 int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const char **why)
@@ -146,54 +144,22 @@ static bool take_free_counter(struct lpmu_cpu *c, struct lpmu_event *ev)
 	return false;
 }
 
-int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+int lpmu_plan_any_place(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	const char *why = "no counter is free for it";
-	int err = 0;
-
-	if (unlikely(!c->regs.desc)) {
-		why = "the CPU is not fully online";
-		err = -ENODEV;
-	} else if (unlikely(ev->desc != c->regs.desc)) {
-		err = lpmu_event_encode(ev, c->regs.desc, &why);
-	}
-	if (likely(!err)) {
-		/* perf may add to a CPU before the hotplug callbacks get there. */
-		if (unlikely(!c->ready))
-			lpmu_take(c);
-		if (!take_free_counter(c, ev))
-			err = reschedule(c, ev);
-	}
-
-	if (err) {
-		trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
-		return err;
-	}
+	if (!take_free_counter(c, ev) && reschedule(c, ev))
+		return -ENOSPC;
 	c->replan = true;
-	lpmu_admit(c, ev, ev->planned.pmd, start);
 	return 0;
 }
 
+/*
+ * The events fitted when they were added, so this fails only if a counter has
+ * been taken out of &lpmu_cpu.allowed since. Whoever did that is about to have
+ * perf add them anew, and the plan stands until then.
+ */
 void lpmu_plan_settle(struct lpmu_cpu *c)
 {
-	unsigned int pmd;
-
-	/*
-	 * This fails only if a counter has just been forbidden. The plan then
-	 * stands until perf, which is being asked to, adds the events anew.
-	 */
 	reschedule(c, NULL);
-
-	lpmu_for_each(pmd, c->assigned & ~c->pending) {
-		struct lpmu_event *ev = c->event[pmd];
-
-		if (!ev->live ||
-		    (ev->planned.pmd == ev->place.pmd && ev->planned.option == ev->place.option))
-			continue;
-		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
-		c->stats.moves++;
-		lpmu_requeue_event(c, ev);
-	}
 }
 
 /*

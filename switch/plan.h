@@ -15,19 +15,46 @@
  */
 int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const char **why);
 
-/* lpmu_add() for an event whose last place will not do. */
-int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start);
+/**
+ * lpmu_plan_last_place() - give an event its last place, if that is free and set up
+ * @c:	the CPU
+ * @ev:	an event that is not added
+ *
+ * This is the usual case at a switch-in, and it needs no register written.
+ *
+ * Return: whether it did.
+ */
+static __always_inline bool lpmu_plan_last_place(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	unsigned int pmd = ev->place.pmd;
+
+	if (c->regs.selects[pmd] != ev->config || ev->desc != c->regs.desc ||
+	    (c->assigned & BIT(pmd)))
+		return false;
+	ev->planned = ev->place;
+	c->event[pmd] = ev;
+	c->assigned |= BIT(pmd);
+	return true;
+}
 
 /**
- * lpmu_plan_settle() - make the plan the best one, and stop events that move
- * @c: the CPU, disabled
+ * lpmu_plan_any_place() - give an event a place, moving others in the plan if need be
+ * @c:	the CPU
+ * @ev:	an event that is not added, encoded for this CPU
+ *
+ * Return: 0, or -ENOSPC with nothing changed.
+ */
+int lpmu_plan_any_place(struct lpmu_cpu *c, struct lpmu_event *ev);
+
+/**
+ * lpmu_plan_settle() - make the plan the best one for its events
+ * @c: the CPU
  */
 void lpmu_plan_settle(struct lpmu_cpu *c);
 
 /**
- * lpmu_plan_group() - mark the events added since &lpmu_cpu.txn was cleared
- * as one group
- * @c: the CPU, disabled
+ * lpmu_plan_group() - mark the events that are chained from &lpmu_cpu.txn as a group
+ * @c: the CPU
  */
 void lpmu_plan_group(struct lpmu_cpu *c);
 
