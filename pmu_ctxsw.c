@@ -15,6 +15,8 @@
 #include "switch/hooks.h"
 #include "switch/plan.h"
 
+/* Save */
+
 /*
  * A counter that user space reads must stay in the lower half of its range,
  * since readers extend the sign. lpmu_fold() keeps it there.
@@ -22,6 +24,16 @@
 static bool near_sign_bit(const struct lpmu_cpu *c, u64 value)
 {
 	return value > c->regs.desc->value_mask >> 2;
+}
+
+/* Notes that an event, which is up to date, no longer counts on @pmds. */
+static __always_inline void lpmu_vacate(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds)
+{
+	ev->live = false;
+	ev->runs_free = false;
+	lpmu_release(&c->regs, pmds);
+	c->private &= ~pmds;
+	c->last_used[ev->place.pmd] = c->clock;
 }
 
 static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
@@ -42,44 +54,6 @@ static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
 	lpmu_vacate(c, ev, pmds);
 }
 
-int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
-{
-	const char *why = "no counter is free for it";
-	int err = 0;
-
-	if (unlikely(!c->regs.desc)) {
-		why = "the CPU is not fully online";
-		err = -ENODEV;
-	} else if (unlikely(ev->desc != c->regs.desc)) {
-		err = lpmu_event_encode(ev, c->regs.desc, &why);
-	}
-	if (likely(!err)) {
-		/* perf may add to a CPU before the hotplug callbacks get there. */
-		if (unlikely(!c->ready))
-			lpmu_take(c);
-		err = lpmu_plan_any_place(c, ev);
-	}
-
-	if (err) {
-		trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
-		return err;
-	}
-	lpmu_admit(c, ev, ev->planned.pmd, start);
-	return 0;
-}
-
-void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
-{
-	u32 pmds = lpmu_pmds(ev, ev->planned.pmd);
-
-	if (likely(ev->live))
-		take_off(c, ev);
-	c->assigned &= ~pmds;
-	c->pending &= ~pmds;
-	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	lpmu_publish(ev);
-}
-
 static void queue(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	c->pending |= BIT(ev->planned.pmd);
@@ -89,7 +63,7 @@ static void queue(struct lpmu_cpu *c, struct lpmu_event *ev)
 		c->replan = true;
 }
 
-void lpmu_requeue_event(struct lpmu_cpu *c, struct lpmu_event *ev)
+static void lpmu_requeue_event(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	take_off(c, ev);
 	queue(c, ev);
@@ -105,46 +79,48 @@ void lpmu_requeue(struct lpmu_cpu *c, u32 pmds)
 	}
 }
 
-void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev)
+/* Restore */
+
+/* Settles the plan. A live event that it moves is saved, to be restored in its new place. */
+static noinline void settle(struct lpmu_cpu *c)
 {
-	if (!(ev->event->hw.state & PERF_HES_STOPPED))
-		return;
+	unsigned int pmd;
 
-	lpmu_disable(c);
-	ev->event->hw.state = 0;
-	queue(c, ev);
-	lpmu_enable(c);
-}
+	lpmu_plan_settle(c);
+	lpmu_for_each(pmd, c->assigned & ~c->pending) {
+		struct lpmu_event *ev = c->event[pmd];
 
-void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
-{
-	lpmu_disable(c);
-	if (ev->live)
-		take_off(c, ev);
-	c->pending &= ~BIT(ev->planned.pmd);
-	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	lpmu_publish(ev);
-	lpmu_enable(c);
-}
-
-void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
-{
-	bool nmi = in_nmi();
-
-	/* Someone else's NMI may have caught us halfway through an update. */
-	if (unlikely(nmi && c->depth && !c->in_nmi))
-		return;
-
-	c->depth++;
-	barrier();
-	if (likely(ev->live)) {
-		/* The end of the transaction starts them again. */
-		if (unlikely(c->group_read) && (ev->flags & LPMU_EV_IN_STEP) && !nmi)
-			lpmu_stop_pmds(&c->regs, c->in_step);
-		lpmu_update(c, ev);
+		if (!ev->live ||
+		    (ev->planned.pmd == ev->place.pmd && ev->planned.option == ev->place.option))
+			continue;
+		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
+		c->stats.moves++;
+		lpmu_requeue_event(c, ev);
 	}
-	barrier();
-	c->depth--;
+}
+
+/* Sets up every PMC that the pending events depend on. */
+static void program(struct lpmu_cpu *c)
+{
+	struct lpmu_regs *r = &c->regs;
+	unsigned int pmd;
+
+	c->clock++;
+	/* A pair that has gone must come apart before its halves are loaded. */
+	if (unlikely(r->pmc_to_release))
+		lpmu_release_pmcs(r, r->desc->release_pmcs);
+	if (unlikely(c->policy == LPMU_EAGER))
+		lpmu_forget_unused(r);
+
+	lpmu_for_each(pmd, c->pending) {
+		struct lpmu_event *ev = c->event[pmd];
+
+		ev->place = ev->planned;
+		ev->rdpmc = r->desc->pmd[pmd].rdpmc;
+		ev->config = ev->spec.option[ev->place.option].config;
+		lpmu_select(r, pmd, &ev->spec, ev->place.option);
+	}
+	lpmu_flush(r);
 }
 
 /* The event is live only from here on: until now a read adds nothing. */
@@ -155,6 +131,31 @@ static __always_inline void go_live(struct lpmu_event *ev, bool runs_free)
 	ev->runs_free = runs_free;
 	trace_lazypmu_assign(ev->event->id, ev->place.pmd, ev->config);
 	lpmu_publish(ev);
+}
+
+/* The usual switch-in needs only baselines: the counters run, and nobody looks. */
+static __always_inline bool can_adopt(const struct lpmu_cpu *c)
+{
+	return !(c->pending & ~c->regs.running) && !(c->added & LPMU_EV_GATED) &&
+	       c->policy == LPMU_LAZY;
+}
+
+static __always_inline void adopt(struct lpmu_cpu *c)
+{
+	struct lpmu_regs *r = &c->regs;
+	/* The counter's write always, and its selector's unless that was just staged. */
+	unsigned int avoided = 2 - c->replan, pmd;
+
+	lpmu_use(r, c->pending);
+	lpmu_mark_unacked(r, c->pending);
+	lpmu_for_each(pmd, c->pending) {
+		struct lpmu_event *ev = c->event[pmd];
+
+		local64_set(&ev->event->hw.prev_count, lpmu_rdpmc(r, ev->rdpmc));
+		c->stats.avoided += avoided;
+		ev->private = false;
+		go_live(ev, true);
+	}
 }
 
 /* Whether the event can carry on from the value that it left in its counter. */
@@ -238,48 +239,6 @@ static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hid
 	go_live(ev, !(c->gated & pmds));
 }
 
-/* Settles the plan. A live event that it moves is saved, to be restored in its new place. */
-static noinline void settle(struct lpmu_cpu *c)
-{
-	unsigned int pmd;
-
-	lpmu_plan_settle(c);
-	lpmu_for_each(pmd, c->assigned & ~c->pending) {
-		struct lpmu_event *ev = c->event[pmd];
-
-		if (!ev->live ||
-		    (ev->planned.pmd == ev->place.pmd && ev->planned.option == ev->place.option))
-			continue;
-		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
-		c->stats.moves++;
-		lpmu_requeue_event(c, ev);
-	}
-}
-
-/* Sets up every PMC that the pending events depend on. */
-static void program(struct lpmu_cpu *c)
-{
-	struct lpmu_regs *r = &c->regs;
-	unsigned int pmd;
-
-	c->clock++;
-	/* A pair that has gone must come apart before its halves are loaded. */
-	if (unlikely(r->pmc_to_release))
-		lpmu_release_pmcs(r, r->desc->release_pmcs);
-	if (unlikely(c->policy == LPMU_EAGER))
-		lpmu_forget_unused(r);
-
-	lpmu_for_each(pmd, c->pending) {
-		struct lpmu_event *ev = c->event[pmd];
-
-		ev->place = ev->planned;
-		ev->rdpmc = r->desc->pmd[pmd].rdpmc;
-		ev->config = ev->spec.option[ev->place.option].config;
-		lpmu_select(r, pmd, &ev->spec, ev->place.option);
-	}
-	lpmu_flush(r);
-}
-
 static noinline void zero_idle(struct lpmu_cpu *c, u32 pmds)
 {
 	struct lpmu_regs *r = &c->regs;
@@ -292,31 +251,6 @@ static noinline void zero_idle(struct lpmu_cpu *c, u32 pmds)
 	lpmu_for_each(pmd, pmds) {
 		lpmu_write_pmd(r, pmd, 0);
 		c->stats.scrubs++;
-	}
-}
-
-/* The usual switch-in needs only baselines: the counters run, and nobody looks. */
-static __always_inline bool can_adopt(const struct lpmu_cpu *c)
-{
-	return !(c->pending & ~c->regs.running) && !(c->added & LPMU_EV_GATED) &&
-	       c->policy == LPMU_LAZY;
-}
-
-static __always_inline void adopt(struct lpmu_cpu *c)
-{
-	struct lpmu_regs *r = &c->regs;
-	/* The counter's write always, and its selector's unless that was just staged. */
-	unsigned int avoided = 2 - c->replan, pmd;
-
-	lpmu_use(r, c->pending);
-	lpmu_mark_unacked(r, c->pending);
-	lpmu_for_each(pmd, c->pending) {
-		struct lpmu_event *ev = c->event[pmd];
-
-		local64_set(&ev->event->hw.prev_count, lpmu_rdpmc(r, ev->rdpmc));
-		c->stats.avoided += avoided;
-		ev->private = false;
-		go_live(ev, true);
 	}
 }
 
@@ -429,6 +363,150 @@ void lpmu_scrub(struct lpmu_cpu *c)
 	lpmu_enable(c);
 }
 
+/* What perf asks for */
+
+void lpmu_take(struct lpmu_cpu *c)
+{
+	if (c->ready)
+		return;
+	lpmu_reset(&c->regs);
+	lpmu_hw_unmask();
+	c->ready = true;
+}
+
+/* Finishes lpmu_add(), once the event has the place @pmd. */
+static __always_inline void lpmu_admit(struct lpmu_cpu *c, struct lpmu_event *ev,
+				       unsigned int pmd, bool start)
+{
+	ev->flags &= ~LPMU_EV_GROUP;
+	ev->txn_prev = c->txn;
+	c->txn = ev;
+	if (likely(start)) {
+		c->pending |= BIT(pmd);
+		c->added |= ev->flags;
+	}
+	ev->event->hw.state = start ? 0 : PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+static noinline int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+{
+	const char *why = "no counter is free for it";
+	int err = 0;
+
+	if (unlikely(!c->regs.desc)) {
+		why = "the CPU is not fully online";
+		err = -ENODEV;
+	} else if (unlikely(ev->desc != c->regs.desc)) {
+		err = lpmu_event_encode(ev, c->regs.desc, &why);
+	}
+	if (likely(!err)) {
+		/* perf may add to a CPU before the hotplug callbacks get there. */
+		if (unlikely(!c->ready))
+			lpmu_take(c);
+		err = lpmu_plan_any_place(c, ev);
+	}
+
+	if (err) {
+		trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
+		return err;
+	}
+	lpmu_admit(c, ev, ev->planned.pmd, start);
+	return 0;
+}
+
+int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+{
+	unsigned int pmd = ev->place.pmd;
+
+	if (unlikely(!lpmu_plan_last_place(c, ev)))
+		return lpmu_add_anew(c, ev, start);
+
+	lpmu_admit(c, ev, pmd, start);
+	return 0;
+}
+
+static noinline void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	u32 pmds = lpmu_pmds(ev, ev->planned.pmd);
+
+	if (likely(ev->live))
+		take_off(c, ev);
+	c->assigned &= ~pmds;
+	c->pending &= ~pmds;
+	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	lpmu_publish(ev);
+}
+
+void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	unsigned int pmd = ev->place.pmd;
+
+	if (unlikely(!ev->runs_free || c->replan)) {
+		lpmu_del_any(c, ev);
+		return;
+	}
+	lpmu_vacate(c, ev, BIT(pmd));
+	c->assigned &= ~BIT(pmd);
+	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
+	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	lpmu_publish(ev);
+}
+
+void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	if (!(ev->event->hw.state & PERF_HES_STOPPED))
+		return;
+
+	lpmu_disable(c);
+	ev->event->hw.state = 0;
+	queue(c, ev);
+	lpmu_enable(c);
+}
+
+void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	lpmu_disable(c);
+	if (ev->live)
+		take_off(c, ev);
+	c->pending &= ~BIT(ev->planned.pmd);
+	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	lpmu_publish(ev);
+	lpmu_enable(c);
+}
+
+static noinline void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	bool nmi = in_nmi();
+
+	/* Someone else's NMI may have caught us halfway through an update. */
+	if (unlikely(nmi && c->depth && !c->in_nmi))
+		return;
+
+	c->depth++;
+	barrier();
+	if (likely(ev->live)) {
+		/* The end of the transaction starts them again. */
+		if (unlikely(c->group_read) && (ev->flags & LPMU_EV_IN_STEP) && !nmi)
+			lpmu_stop_pmds(&c->regs, c->in_step);
+		lpmu_update(c, ev);
+	}
+	barrier();
+	c->depth--;
+}
+
+void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	if (unlikely(c->depth || !ev->runs_free)) {
+		lpmu_read_any(c, ev);
+		return;
+	}
+	c->depth = 1;
+	barrier();
+	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
+	barrier();
+	c->depth = 0;
+}
+
 void lpmu_fold(struct lpmu_cpu *c)
 {
 	unsigned int pmd;
@@ -448,13 +526,4 @@ void lpmu_fold(struct lpmu_cpu *c)
 	if (c->depth == 1 && c->pending)
 		apply_plan_hiding(c);
 	lpmu_enable(c);
-}
-
-void lpmu_take(struct lpmu_cpu *c)
-{
-	if (c->ready)
-		return;
-	lpmu_reset(&c->regs);
-	lpmu_hw_unmask();
-	c->ready = true;
 }

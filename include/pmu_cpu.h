@@ -185,4 +185,23 @@ static inline u32 lpmu_exposed(const struct lpmu_cpu *c)
 	return c->state_ops ? 0 : (c->regs.dirty | c->regs.used_pmds) & ~c->private;
 }
 
+/* Tells a reader of the mapped page what has changed. */
+static __always_inline void lpmu_publish(struct lpmu_event *ev)
+{
+	if (READ_ONCE(ev->event->rb))
+		perf_event_update_userpage(ev->event);
+}
+
+/* Adds to the count what the counter has gained, now that it holds @value. */
+static __always_inline u64 lpmu_advance(struct lpmu_cpu *c, struct lpmu_event *ev, u64 value)
+{
+	struct perf_event *event = ev->event;
+	u64 prev = local64_read(&event->hw.prev_count);
+	u64 delta = (value - prev) & c->regs.desc->value_mask;
+
+	local64_set(&event->hw.prev_count, prev + delta);
+	local64_add(delta, &event->count);
+	return delta;
+}
+
 #endif /* LAZYPMU_CPU_H */
