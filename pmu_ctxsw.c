@@ -27,7 +27,7 @@ static bool near_sign_bit(const struct lpmu_cpu *c, u64 value)
 }
 
 /* Notes that an event, which is up to date, no longer counts on @pmds. */
-static __always_inline void lpmu_vacate(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds)
+static __always_inline void vacate(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds)
 {
 	ev->live = false;
 	ev->runs_free = false;
@@ -36,7 +36,7 @@ static __always_inline void lpmu_vacate(struct lpmu_cpu *c, struct lpmu_event *e
 	c->last_used[ev->place.pmd] = c->clock;
 }
 
-static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
+static __always_inline void save(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	u32 pmds = lpmu_pmds(ev, ev->place.pmd);
 
@@ -47,25 +47,25 @@ static __always_inline void take_off(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 	c->gated &= ~pmds;
 	c->in_step &= ~pmds;
-	c->sampling &= ~pmds;
+	c->interrupting &= ~pmds;
 	/* What the halves of a pair hold is not what they read as. */
 	if (unlikely(ev->flags & LPMU_EV_PAIR))
 		lpmu_forget_pmds(&c->regs, pmds);
-	lpmu_vacate(c, ev, pmds);
+	vacate(c, ev, pmds);
 }
 
 static void queue(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	c->pending |= BIT(ev->planned.pmd);
-	c->added |= ev->flags;
+	c->pending_flags |= ev->flags;
 	/* While it was stopped, a PMC that it depends on may have gone. */
 	if (c->regs.selects[ev->planned.pmd] != ev->config || ev->planned.pmd != ev->place.pmd)
 		c->replan = true;
 }
 
-static void lpmu_requeue_event(struct lpmu_cpu *c, struct lpmu_event *ev)
+static void requeue_event(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	take_off(c, ev);
+	save(c, ev);
 	queue(c, ev);
 }
 
@@ -75,7 +75,7 @@ void lpmu_requeue(struct lpmu_cpu *c, u32 pmds)
 
 	lpmu_for_each(pmd, pmds) {
 		if (c->event[pmd]->live)
-			lpmu_requeue_event(c, c->event[pmd]);
+			requeue_event(c, c->event[pmd]);
 	}
 }
 
@@ -95,12 +95,12 @@ static noinline void settle(struct lpmu_cpu *c)
 			continue;
 		trace_lazypmu_move(ev->event->id, ev->place.pmd, ev->planned.pmd);
 		c->stats.moves++;
-		lpmu_requeue_event(c, ev);
+		requeue_event(c, ev);
 	}
 }
 
 /* Sets up every PMC that the pending events depend on. */
-static void program(struct lpmu_cpu *c)
+static void restore_pmcs(struct lpmu_cpu *c)
 {
 	struct lpmu_regs *r = &c->regs;
 	unsigned int pmd;
@@ -134,13 +134,13 @@ static __always_inline void go_live(struct lpmu_event *ev, bool runs_free)
 }
 
 /* The usual switch-in needs only baselines: the counters run, and nobody looks. */
-static __always_inline bool can_adopt(const struct lpmu_cpu *c)
+static __always_inline bool all_free_and_running(const struct lpmu_cpu *c)
 {
-	return !(c->pending & ~c->regs.running) && !(c->added & LPMU_EV_GATED) &&
+	return !(c->pending & ~c->regs.running) && !(c->pending_flags & LPMU_EV_GATED) &&
 	       c->policy == LPMU_LAZY;
 }
 
-static __always_inline void adopt(struct lpmu_cpu *c)
+static __always_inline void restore_free(struct lpmu_cpu *c)
 {
 	struct lpmu_regs *r = &c->regs;
 	/* The counter's write always, and its selector's unless that was just staged. */
@@ -160,7 +160,7 @@ static __always_inline void adopt(struct lpmu_cpu *c)
 
 /* Whether the event can carry on from the value that it left in its counter. */
 static __always_inline bool undisturbed(const struct lpmu_cpu *c, const struct lpmu_event *ev,
-					unsigned int pmd, bool hide)
+					unsigned int pmd, bool scrub)
 {
 	const struct hw_perf_event *hw = &ev->event->hw;
 	const struct lpmu_regs *r = &c->regs;
@@ -170,7 +170,7 @@ static __always_inline bool undisturbed(const struct lpmu_cpu *c, const struct l
 	    (ev->flags & (LPMU_EV_PAIR | LPMU_EV_STATEFUL)))
 		return false;
 	if (!(ev->flags & LPMU_EV_SAMPLING))
-		return ev->private ? !near_sign_bit(c, prev) : !hide;
+		return ev->private ? !near_sign_bit(c, prev) : !scrub;
 
 	/* An overflow that is very close may be one that the counter would miss. */
 	return ev->private && ev->left > ev->spec.min_period && ev->left == -prev &&
@@ -178,7 +178,7 @@ static __always_inline bool undisturbed(const struct lpmu_cpu *c, const struct l
 }
 
 /* Gives a counting event the value that it starts from. */
-static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool hide)
+static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool scrub)
 {
 	struct lpmu_regs *r = &c->regs;
 	unsigned int pmd = ev->place.pmd;
@@ -186,9 +186,9 @@ static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool hide)
 
 	if (unlikely(ev->flags & LPMU_EV_PAIR)) {
 		lpmu_write_pmd(r, pmd + 1, 0);
-		hide = true;
+		scrub = true;
 	}
-	if (hide) {
+	if (scrub) {
 		lpmu_write_pmd(r, pmd, 0);
 	} else {
 		c->stats.avoided++;
@@ -198,7 +198,7 @@ static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool hide)
 	local64_set(&ev->event->hw.prev_count, value);
 }
 
-static noinline void load(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds, bool hide)
+static noinline void load(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds, bool scrub)
 {
 	if (ev->flags & LPMU_EV_SAMPLING)
 		lpmu_period_begin(c, ev);
@@ -206,7 +206,7 @@ static noinline void load(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds, b
 	if (ev->flags & LPMU_EV_STATEFUL)
 		return;
 	if (!(ev->flags & LPMU_EV_SAMPLING)) {
-		take_baseline(c, ev, hide);
+		take_baseline(c, ev, scrub);
 		return;
 	}
 	if (c->regs.unacked & pmds)
@@ -215,19 +215,19 @@ static noinline void load(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds, b
 	ev->private = true;
 }
 
-static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hide)
+static __always_inline void restore_event(struct lpmu_cpu *c, unsigned int pmd, bool scrub)
 {
 	struct lpmu_event *ev = c->event[pmd];
 	u32 pmds = lpmu_pmds(ev, pmd);
 
-	if (undisturbed(c, ev, pmd, hide))
+	if (undisturbed(c, ev, pmd, scrub))
 		c->stats.avoided++;
 	else
-		load(c, ev, pmds, hide);
+		load(c, ev, pmds, scrub);
 
 	/* A counting event's counter wraps when it likes, maybe with no event on it. */
 	if ((ev->flags & (LPMU_EV_SAMPLING | LPMU_EV_STATEFUL)) == LPMU_EV_SAMPLING)
-		c->sampling |= BIT(pmd);
+		c->interrupting |= BIT(pmd);
 	else
 		lpmu_mark_unacked(&c->regs, pmds);
 	if (ev->private)
@@ -239,7 +239,7 @@ static __always_inline void begin(struct lpmu_cpu *c, unsigned int pmd, bool hid
 	go_live(ev, !(c->gated & pmds));
 }
 
-static noinline void zero_idle(struct lpmu_cpu *c, u32 pmds)
+static noinline void scrub_idle(struct lpmu_cpu *c, u32 pmds)
 {
 	struct lpmu_regs *r = &c->regs;
 	unsigned int pmd;
@@ -255,13 +255,13 @@ static noinline void zero_idle(struct lpmu_cpu *c, u32 pmds)
 }
 
 /* Loads the pending events' counters, leaving stopped those that must start together. */
-static __always_inline void load_pending(struct lpmu_cpu *c, bool hide)
+static __always_inline void restore_any(struct lpmu_cpu *c, bool scrub)
 {
 	struct lpmu_regs *r = &c->regs;
 	u32 pmds = c->pending, gated = 0, idle = 0;
 	unsigned int pmd;
 
-	if (c->added & LPMU_EV_GATED) {
+	if (c->pending_flags & LPMU_EV_GATED) {
 		lpmu_for_each(pmd, c->pending) {
 			if (c->event[pmd]->flags & LPMU_EV_GATED)
 				gated |= lpmu_pmds(c->event[pmd], pmd);
@@ -270,49 +270,49 @@ static __always_inline void load_pending(struct lpmu_cpu *c, bool hide)
 	}
 	if (c->policy != LPMU_LAZY)
 		gated = pmds;
-	if (hide)
+	if (scrub)
 		idle = lpmu_exposed(c) & ~(r->used_pmds | pmds);
 
 	lpmu_stop_pmds(r, gated | idle);
 	c->gated |= gated;
 	if (c->replan)
-		program(c);
+		restore_pmcs(c);
 
 	if (unlikely(c->state_ops))
 		c->state_ops->restore(c, pmds);
 	lpmu_for_each(pmd, c->pending)
-		begin(c, pmd, hide);
+		restore_event(c, pmd, scrub);
 	if (idle)
-		zero_idle(c, idle);
+		scrub_idle(c, idle);
 }
 
-/* With @hide, no new event's or idle counter keeps a value that is someone else's. */
-static __always_inline void apply_plan(struct lpmu_cpu *c, bool hide)
+/* With @scrub, no new event's or idle counter keeps a value that is someone else's. */
+static __always_inline void restore(struct lpmu_cpu *c, bool scrub)
 {
 	if (unlikely(c->replan))
 		settle(c);
 
-	if (likely(!hide && can_adopt(c))) {
+	if (likely(!scrub && all_free_and_running(c))) {
 		if (unlikely(c->replan))
-			program(c);
-		adopt(c);
+			restore_pmcs(c);
+		restore_free(c);
 	} else {
-		load_pending(c, hide);
+		restore_any(c, scrub);
 	}
 	c->replan = false;
 	c->pending = 0;
-	c->added = 0;
+	c->pending_flags = 0;
 }
 
-static noinline void apply_plan_hiding(struct lpmu_cpu *c)
+static noinline void restore_and_scrub(struct lpmu_cpu *c)
 {
-	apply_plan(c, true);
+	restore(c, true);
 }
 
-static void hide_all(struct lpmu_cpu *c)
+static void scrub_all(struct lpmu_cpu *c)
 {
 	lpmu_requeue(c, lpmu_exposed(c) & c->regs.used_pmds);
-	apply_plan_hiding(c);
+	restore_and_scrub(c);
 }
 
 static noinline void commit_changes(struct lpmu_cpu *c)
@@ -322,24 +322,24 @@ static noinline void commit_changes(struct lpmu_cpu *c)
 	/* Without new events this is a switch-out, and the right is the last task's. */
 	if (c->pending || c->replan) {
 		if (unlikely(c->tidy || (c->pending && lpmu_hw_user_rdpmc())))
-			apply_plan_hiding(c);
+			restore_and_scrub(c);
 		else
-			apply_plan(c, false);
+			restore(c, false);
 	}
 
 	if (unlikely(r->pmc_to_release))
 		lpmu_release_pmcs(r, 0);
-	if (unlikely(c->tidy) && c->ready)
+	if (unlikely(c->tidy) && c->claimed)
 		lpmu_wipe(r, r->writable & ~r->used_pmds);
 
 	if (unlikely(!c->watched) && lpmu_exposed(c)) {
 		c->watched = !c->tidy && lpmu_hook_watch_user_return();
 		if (!c->watched)
-			hide_all(c);
+			scrub_all(c);
 	}
 	lpmu_start_pmds(r, r->used_pmds);
 	barrier();
-	c->depth = 0;
+	c->sections = 0;
 }
 
 /* A CPU that is watched is not tidy, so a usual switch-out has nothing left to do. */
@@ -350,45 +350,45 @@ void lpmu_commit(struct lpmu_cpu *c)
 	if (c->pending || c->replan || !c->watched || r->pmc_to_release || (r->used_pmds & ~r->running))
 		commit_changes(c);
 	else
-		c->depth = 0;
+		c->sections = 0;
 }
 
 void lpmu_scrub(struct lpmu_cpu *c)
 {
-	c->depth++;
+	c->sections++;
 	barrier();
 	/* Deeper means suspended, which left nothing behind. */
-	if (c->depth == 1)
-		hide_all(c);
+	if (c->sections == 1)
+		scrub_all(c);
 	lpmu_enable(c);
 }
 
 /* What perf asks for */
 
-void lpmu_take(struct lpmu_cpu *c)
+void lpmu_claim(struct lpmu_cpu *c)
 {
-	if (c->ready)
+	if (c->claimed)
 		return;
 	lpmu_reset(&c->regs);
 	lpmu_hw_unmask();
-	c->ready = true;
+	c->claimed = true;
 }
 
 /* Finishes lpmu_add(), once the event has the place @pmd. */
-static __always_inline void lpmu_admit(struct lpmu_cpu *c, struct lpmu_event *ev,
-				       unsigned int pmd, bool start)
+static __always_inline void admit(struct lpmu_cpu *c, struct lpmu_event *ev,
+				  unsigned int pmd, bool start)
 {
 	ev->flags &= ~LPMU_EV_GROUP;
 	ev->txn_prev = c->txn;
 	c->txn = ev;
 	if (likely(start)) {
 		c->pending |= BIT(pmd);
-		c->added |= ev->flags;
+		c->pending_flags |= ev->flags;
 	}
 	ev->event->hw.state = start ? 0 : PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
-static noinline int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
 	const char *why = "no counter is free for it";
 	int err = 0;
@@ -401,8 +401,8 @@ static noinline int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, boo
 	}
 	if (likely(!err)) {
 		/* perf may add to a CPU before the hotplug callbacks get there. */
-		if (unlikely(!c->ready))
-			lpmu_take(c);
+		if (unlikely(!c->claimed))
+			lpmu_claim(c);
 		err = lpmu_plan_any_place(c, ev);
 	}
 
@@ -410,7 +410,7 @@ static noinline int lpmu_add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, boo
 		trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
 		return err;
 	}
-	lpmu_admit(c, ev, ev->planned.pmd, start);
+	admit(c, ev, ev->planned.pmd, start);
 	return 0;
 }
 
@@ -419,18 +419,18 @@ int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 	unsigned int pmd = ev->place.pmd;
 
 	if (unlikely(!lpmu_plan_last_place(c, ev)))
-		return lpmu_add_anew(c, ev, start);
+		return add_anew(c, ev, start);
 
-	lpmu_admit(c, ev, pmd, start);
+	admit(c, ev, pmd, start);
 	return 0;
 }
 
-static noinline void lpmu_del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
+static noinline void del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	u32 pmds = lpmu_pmds(ev, ev->planned.pmd);
 
 	if (likely(ev->live))
-		take_off(c, ev);
+		save(c, ev);
 	c->assigned &= ~pmds;
 	c->pending &= ~pmds;
 	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
@@ -442,10 +442,10 @@ void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev)
 	unsigned int pmd = ev->place.pmd;
 
 	if (unlikely(!ev->runs_free || c->replan)) {
-		lpmu_del_any(c, ev);
+		del_any(c, ev);
 		return;
 	}
-	lpmu_vacate(c, ev, BIT(pmd));
+	vacate(c, ev, BIT(pmd));
 	c->assigned &= ~BIT(pmd);
 	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
 	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
@@ -467,22 +467,22 @@ void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	lpmu_disable(c);
 	if (ev->live)
-		take_off(c, ev);
+		save(c, ev);
 	c->pending &= ~BIT(ev->planned.pmd);
 	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	lpmu_publish(ev);
 	lpmu_enable(c);
 }
 
-static noinline void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
+static noinline void read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	bool nmi = in_nmi();
 
 	/* Someone else's NMI may have caught us halfway through an update. */
-	if (unlikely(nmi && c->depth && !c->in_nmi))
+	if (unlikely(nmi && c->sections && !c->in_nmi))
 		return;
 
-	c->depth++;
+	c->sections++;
 	barrier();
 	if (likely(ev->live)) {
 		/* The end of the transaction starts them again. */
@@ -491,27 +491,27 @@ static noinline void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 		lpmu_update(c, ev);
 	}
 	barrier();
-	c->depth--;
+	c->sections--;
 }
 
 void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	if (unlikely(c->depth || !ev->runs_free)) {
-		lpmu_read_any(c, ev);
+	if (unlikely(c->sections || !ev->runs_free)) {
+		read_any(c, ev);
 		return;
 	}
-	c->depth = 1;
+	c->sections = 1;
 	barrier();
 	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
 	barrier();
-	c->depth = 0;
+	c->sections = 0;
 }
 
 void lpmu_fold(struct lpmu_cpu *c)
 {
 	unsigned int pmd;
 
-	c->depth++;
+	c->sections++;
 	barrier();
 	lpmu_for_each(pmd, c->regs.used_pmds) {
 		struct lpmu_event *ev = c->event[pmd];
@@ -521,9 +521,9 @@ void lpmu_fold(struct lpmu_cpu *c)
 		lpmu_update(c, ev);
 		if (ev->private && !(ev->flags & LPMU_EV_SAMPLING) &&
 		    near_sign_bit(c, local64_read(&ev->event->hw.prev_count)))
-			lpmu_requeue_event(c, ev);
+			requeue_event(c, ev);
 	}
-	if (c->depth == 1 && c->pending)
-		apply_plan_hiding(c);
+	if (c->sections == 1 && c->pending)
+		restore_and_scrub(c);
 	lpmu_enable(c);
 }

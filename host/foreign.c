@@ -76,7 +76,7 @@ static void on_write_msr(void *data, unsigned int msr, u64 value, int failed)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	if (!c->ready || failed)
+	if (!c->claimed || failed)
 		return;
 
 	guard(irqsave)();
@@ -114,7 +114,7 @@ static void catch_up(void *unused)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	if (!c->ready)
+	if (!c->claimed)
 		return;
 	if (c->regs.desc->global_ctl)
 		lpmu_restore_global(&c->regs, lpmu_read_reg(&c->regs, c->regs.desc->global_ctl));

@@ -76,7 +76,7 @@ static void take_cpu(void)
 	guard(irqsave)();
 	lpmu_suspend(c);
 	c->tidy = c->policy == LPMU_EAGER;
-	c->ready = true;
+	c->claimed = true;
 	lpmu_resume(c);
 	lpmu_fold_timer_start();
 }

@@ -118,19 +118,19 @@ struct lpmu_stats {
 
 /**
  * struct lpmu_cpu - one PMU on one CPU
- * @depth:	while above 0, changes are only planned, and an overflow
+ * @sections:	while above 0, changes are only planned, and an overflow
  *		interrupt touches nothing: it has itself replayed instead
  * @allowed:	the counters that events may be placed on
  * @assigned:	the counters in the plan
  * @pending:	the places in the plan whose events are to start
  * @gated:	the used PMDs that stop when any of their events does
  * @in_step:	those of them that belong to a kernel-mode group
- * @sampling:	those of them that interrupt
+ * @interrupting: those of them that interrupt
  * @private:	the used PMDs whose value is their event's alone
- * @added:	the flags of all events in @pending, or'ed
+ * @pending_flags: the flags of all events in @pending, or'ed
  * @policy:	an &enum lpmu_policy
  * @replan:	the plan is valid, but maybe not the best, nor programmed
- * @ready:	the record is valid; if not, the first event resets the PMU
+ * @claimed:	the record is valid; if not, the first event resets the PMU
  * @tidy:	leave nothing in a counter that is not in use
  * @watched:	lpmu_scrub() will be called before user mode can use RDPMC
  * @throttled:	take no samples for now
@@ -146,18 +146,18 @@ struct lpmu_stats {
  * @last_used:	by PMD, @clock when it was last used
  */
 struct lpmu_cpu {
-	u32 depth;
+	u32 sections;
 	u32 allowed;
 	u32 assigned;
 	u32 pending;
 	u32 gated;
 	u32 in_step;
-	u32 sampling;
+	u32 interrupting;
 	u32 private;
-	u8 added;
+	u8 pending_flags;
 	u8 policy;
 	bool replan;
-	bool ready;
+	bool claimed;
 	bool tidy;
 	bool watched;
 	bool throttled;

@@ -45,10 +45,10 @@ void lpmu_scrub(struct lpmu_cpu *c);
 void lpmu_fold(struct lpmu_cpu *c);
 
 /**
- * lpmu_take() - reset the PMU and start its record, unless that is done
+ * lpmu_claim() - reset the PMU and start its record, unless that is done
  * @c: the CPU
  */
-void lpmu_take(struct lpmu_cpu *c);
+void lpmu_claim(struct lpmu_cpu *c);
 
 /* Brings a live event's count up to date. The CPU is disabled. */
 static __always_inline void lpmu_update(struct lpmu_cpu *c, struct lpmu_event *ev)
@@ -70,9 +70,9 @@ static __always_inline void lpmu_update(struct lpmu_cpu *c, struct lpmu_event *e
  */
 static __always_inline void lpmu_disable(struct lpmu_cpu *c)
 {
-	c->depth++;
+	c->sections++;
 	barrier();
-	if (c->sampling)
+	if (c->interrupting)
 		lpmu_stop_pmds(&c->regs, c->gated);
 }
 
@@ -83,10 +83,10 @@ static __always_inline void lpmu_disable(struct lpmu_cpu *c)
 static __always_inline void lpmu_enable(struct lpmu_cpu *c)
 {
 	barrier();
-	if (c->depth == 1)
+	if (c->sections == 1)
 		lpmu_commit(c);
 	else
-		c->depth--;
+		c->sections--;
 }
 
 /**

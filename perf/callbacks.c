@@ -69,7 +69,7 @@ static void lpmu_pmu_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	struct lpmu_cpu *c = this_cpu_of(pmu);
 
-	c->depth++;
+	c->sections++;
 	barrier();
 	c->txn = NULL;
 	c->group_read = flags & PERF_PMU_TXN_READ;

@@ -35,10 +35,10 @@
 #define MAX_CHARGE_NS	NSEC_PER_MSEC
 
 /* How many interrupts can be on their way, and for how long. */
-#define MAX_OWED	4
-#define OWED_JIFFIES	HZ
+#define MAX_EXPECTED	4
+#define EXPECT_JIFFIES	HZ
 /* Someone else's NMI may find our overflow just before our own NMI comes. */
-#define ECHO_NS		(10 * NSEC_PER_USEC)
+#define GRACE_NS	(10 * NSEC_PER_USEC)
 
 static unsigned int max_interrupts = 2000;
 
@@ -56,8 +56,8 @@ MODULE_PARM_DESC(max_interrupts, "Interrupts per CPU and 100 ms before sampling 
 
 /**
  * struct lpmu_irq - the interrupt's state on one CPU, which alone touches it
- * @owed:	overflows that were seen, and whose NMI may be still to come
- * @owed_at:	jiffies when the last of them was seen
+ * @expected:	overflows that were seen, and whose NMI may be still to come
+ * @expected_at: jiffies when the last of them was seen
  * @unmatched:	an NMI has come whose overflow has not been seen yet
  * @throttled:	no more samples in this window
  * @served_at:	when the last overflow was handled
@@ -70,8 +70,8 @@ MODULE_PARM_DESC(max_interrupts, "Interrupts per CPU and 100 ms before sampling 
  * @timer:	ends the window
  */
 struct lpmu_irq {
-	unsigned int owed;
-	unsigned long owed_at;
+	unsigned int expected;
+	unsigned long expected_at;
 	bool unmatched;
 	bool throttled;
 	u64 served_at;
@@ -86,9 +86,9 @@ struct lpmu_irq {
 
 static DEFINE_PER_CPU(struct lpmu_irq, lpmu_irq);
 
-static unsigned int owed(const struct lpmu_irq *irq)
+static unsigned int expected(const struct lpmu_irq *irq)
 {
-	return jiffies - irq->owed_at <= OWED_JIFFIES ? irq->owed : 0;
+	return jiffies - irq->expected_at <= EXPECT_JIFFIES ? irq->expected : 0;
 }
 
 void lpmu_hook_expect_nmi(void)
@@ -99,8 +99,8 @@ void lpmu_hook_expect_nmi(void)
 		irq->unmatched = false;
 		return;
 	}
-	irq->owed = min(owed(irq) + 1, MAX_OWED);
-	irq->owed_at = jiffies;
+	irq->expected = min(expected(irq) + 1, MAX_EXPECTED);
+	irq->expected_at = jiffies;
 }
 
 void lpmu_hook_replay(void)
@@ -134,7 +134,7 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 	u64 start;
 	bool found;
 
-	if (unlikely(c->depth)) {
+	if (unlikely(c->sections)) {
 		lpmu_hook_replay();
 		return true;
 	}
@@ -155,14 +155,14 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 /* For an NMI that no new overflow explains. Returns whether it may be a late one. */
 static noinline bool match_late(struct lpmu_irq *irq)
 {
-	if (owed(irq)) {
-		irq->owed--;
+	if (expected(irq)) {
+		irq->expected--;
 		irq->unmatched = false;
 		return true;
 	}
 	/* If the handler has been put off, it may yet find the overflow. */
 	irq->unmatched = irq_work_is_pending(&irq->replay);
-	return sched_clock() - irq->served_at < ECHO_NS;
+	return sched_clock() - irq->served_at < GRACE_NS;
 }
 
 static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
@@ -170,7 +170,7 @@ static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
 	struct lpmu_cpu *core = this_cpu_ptr(&lpmu_core_cpu);
 	struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
 	struct lpmu_irq *irq = this_cpu_ptr(&lpmu_irq);
-	bool sampling = core->sampling, ours = false;
+	bool sampling = core->interrupting, ours = false;
 
 	irq->unmatched = true;
 	if (unlikely(bm->regs.used_pmds))
@@ -180,8 +180,8 @@ static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
 		ours |= serve(irq, core, lpmu_overflow, regs, true);
 
 	if (unlikely(irq->unmatched))
-		ours = match_late(irq) || ours || (core->ready && lpmu_foreign_overflow());
-	if (unlikely(!sampling) && (ours || core->ready || bm->regs.used_pmds))
+		ours = match_late(irq) || ours || (core->claimed && lpmu_foreign_overflow());
+	if (unlikely(!sampling) && (ours || core->claimed || bm->regs.used_pmds))
 		lpmu_hw_unmask();
 	return ours ? NMI_HANDLED : NMI_DONE;
 }
@@ -199,9 +199,9 @@ static void lpmu_replay(struct irq_work *work)
 	struct pt_regs here = {}, *regs = &here;
 
 	perf_arch_fetch_caller_regs(regs, _THIS_IP_);
-	if (bm->regs.used_pmds && !bm->depth)
+	if (bm->regs.used_pmds && !bm->sections)
 		serve(irq, bm, lpmu_bm_interrupt, regs, false);
-	if (core->sampling && !core->depth)
+	if (core->interrupting && !core->sections)
 		serve(irq, core, lpmu_overflow, regs, false);
 	else
 		lpmu_hw_unmask();
@@ -263,7 +263,7 @@ static enum hrtimer_restart close_window(struct hrtimer *timer)
 	if (irq->throttled)
 		trace_lazypmu_throttle(false, irq->count);
 	reset_window(irq);
-	restart(core, core->sampling);
+	restart(core, core->interrupting);
 	restart(bm, bm->regs.used_pmds);
 	return HRTIMER_NORESTART;
 }

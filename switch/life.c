@@ -6,7 +6,7 @@
 void lpmu_suspend(struct lpmu_cpu *c)
 {
 	lpmu_disable(c);
-	if (!c->ready)
+	if (!c->claimed)
 		return;
 	lpmu_requeue(c, c->regs.used_pmds);
 	lpmu_wipe(&c->regs, c->regs.writable);
@@ -14,7 +14,7 @@ void lpmu_suspend(struct lpmu_cpu *c)
 
 void lpmu_resume(struct lpmu_cpu *c)
 {
-	if (c->ready) {
+	if (c->claimed) {
 		lpmu_reset(&c->regs);
 		lpmu_hw_unmask();
 		c->replan = true;
@@ -25,7 +25,7 @@ void lpmu_resume(struct lpmu_cpu *c)
 void lpmu_abandon(struct lpmu_cpu *c)
 {
 	lpmu_forget(&c->regs);
-	c->ready = false;
+	c->claimed = false;
 }
 
 bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)

@@ -28,12 +28,12 @@ static u32 to_stop_in_handler(const struct lpmu_cpu *c)
 bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 {
 	struct lpmu_regs *r = &c->regs;
-	u32 sampling = c->sampling;
+	u32 interrupting = c->interrupting;
 	u8 unmask = r->desc->unmask;
 	bool found = false;
 	unsigned int pmd;
 
-	c->depth++;
+	c->sections++;
 	c->handling = true;
 	barrier();
 
@@ -41,7 +41,7 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 	if (unmask == LPMU_UNMASK_FIRST)
 		lpmu_hw_unmask();
 
-	lpmu_for_each(pmd, sampling) {
+	lpmu_for_each(pmd, interrupting) {
 		struct lpmu_event *ev = c->event[pmd];
 
 		if (unlikely(!ev->live))
@@ -61,7 +61,7 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 			lpmu_publish(ev);
 		}
 	}
-	lpmu_ack(r, sampling);
+	lpmu_ack(r, interrupting);
 
 	if (unmask == LPMU_UNMASK_BEFORE_START)
 		lpmu_hw_unmask();
@@ -71,9 +71,9 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 
 	c->handling = false;
 	/* Only a sample that stopped its event has changed the plan. */
-	if (likely(c->sampling == sampling)) {
+	if (likely(c->interrupting == interrupting)) {
 		barrier();
-		c->depth--;
+		c->sections--;
 	} else {
 		lpmu_enable(c);
 	}

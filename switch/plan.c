@@ -183,5 +183,5 @@ void lpmu_plan_group(struct lpmu_cpu *c)
 
 	for (ev = c->txn; ev; ev = ev->txn_prev)
 		ev->flags |= group;
-	c->added |= group;
+	c->pending_flags |= group;
 }
