@@ -315,7 +315,7 @@ static void scrub_all(struct lpmu_cpu *c)
 	restore_and_scrub(c);
 }
 
-static noinline void commit_changes(struct lpmu_cpu *c)
+static __always_inline void apply_plan(struct lpmu_cpu *c)
 {
 	struct lpmu_regs *r = &c->regs;
 
@@ -338,8 +338,19 @@ static noinline void commit_changes(struct lpmu_cpu *c)
 			scrub_all(c);
 	}
 	lpmu_start_pmds(r, r->used_pmds);
+}
+
+static __always_inline void close_outermost(struct lpmu_cpu *c)
+{
 	barrier();
 	c->sections = 0;
+}
+
+static noinline void commit_changes(struct lpmu_cpu *c)
+{
+	if (likely(!c->suspended))
+		apply_plan(c);
+	close_outermost(c);
 }
 
 /* A CPU that is watched is not tidy, so a usual switch-out has nothing left to do. */
@@ -350,15 +361,13 @@ void lpmu_commit(struct lpmu_cpu *c)
 	if (c->pending || c->replan || !c->watched || r->pmc_to_release || (r->used_pmds & ~r->running))
 		commit_changes(c);
 	else
-		c->sections = 0;
+		close_outermost(c);
 }
 
 void lpmu_scrub(struct lpmu_cpu *c)
 {
-	c->sections++;
-	barrier();
-	/* Deeper means suspended, which left nothing behind. */
-	if (c->sections == 1)
+	lpmu_enter(c);
+	if (!c->suspended)
 		scrub_all(c);
 	lpmu_enable(c);
 }
@@ -367,8 +376,6 @@ void lpmu_scrub(struct lpmu_cpu *c)
 
 void lpmu_claim(struct lpmu_cpu *c)
 {
-	if (c->claimed)
-		return;
 	lpmu_reset(&c->regs);
 	lpmu_hw_unmask();
 	c->claimed = true;
@@ -476,22 +483,18 @@ void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 static noinline void read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	bool nmi = in_nmi();
-
 	/* Someone else's NMI may have caught us halfway through an update. */
-	if (unlikely(nmi && c->sections && !c->in_nmi))
+	if (unlikely(in_nmi() && c->sections && c->purpose != LPMU_HANDLE_NMI))
 		return;
 
-	c->sections++;
-	barrier();
+	lpmu_enter(c);
 	if (likely(ev->live)) {
 		/* The end of the transaction starts them again. */
-		if (unlikely(c->group_read) && (ev->flags & LPMU_EV_IN_STEP) && !nmi)
+		if (unlikely(c->purpose == LPMU_GROUP_READ) && (ev->flags & LPMU_EV_IN_STEP))
 			lpmu_stop_pmds(&c->regs, c->in_step);
 		lpmu_update(c, ev);
 	}
-	barrier();
-	c->sections--;
+	lpmu_leave(c);
 }
 
 void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
@@ -500,19 +503,16 @@ void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
 		read_any(c, ev);
 		return;
 	}
-	c->sections = 1;
-	barrier();
+	lpmu_enter(c);
 	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
-	barrier();
-	c->sections = 0;
+	lpmu_leave(c);
 }
 
 void lpmu_fold(struct lpmu_cpu *c)
 {
 	unsigned int pmd;
 
-	c->sections++;
-	barrier();
+	lpmu_enter(c);
 	lpmu_for_each(pmd, c->regs.used_pmds) {
 		struct lpmu_event *ev = c->event[pmd];
 
@@ -523,7 +523,7 @@ void lpmu_fold(struct lpmu_cpu *c)
 		    near_sign_bit(c, local64_read(&ev->event->hw.prev_count)))
 			requeue_event(c, ev);
 	}
-	if (c->sections == 1 && c->pending)
+	if (c->pending && !c->suspended)
 		restore_and_scrub(c);
 	lpmu_enable(c);
 }

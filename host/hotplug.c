@@ -49,7 +49,8 @@ static int online_cpu(unsigned int cpu)
 
 	if (bm->regs.desc) {
 		guard(irqsave)();
-		lpmu_claim(bm);
+		if (!bm->claimed)
+			lpmu_claim(bm);
 	}
 	lpmu_owner_add_cpu(cpu);
 	return 0;

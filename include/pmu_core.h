@@ -14,7 +14,7 @@
  *   lpmu_wipe()	stops and zeroes it, when that is really needed
  *
  * Unless it says otherwise, a function here runs on the record's CPU with
- * interrupts off, and its caller keeps our NMI handler away (see &lpmu_cpu.sections).
+ * interrupts off, and its caller keeps our NMI handler away (see lpmu_enter()).
  */
 #ifndef LAZYPMU_CORE_H
 #define LAZYPMU_CORE_H

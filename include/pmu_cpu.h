@@ -20,6 +20,20 @@ enum lpmu_policy {
 	LPMU_AUTO,	/* only as a request: the cheaper of the first two */
 };
 
+/**
+ * enum lpmu_purpose - what a CPU's open sections are for, where that matters
+ * @LPMU_PLAIN:		none of the below
+ * @LPMU_GROUP_READ:	perf is reading all members of a group
+ * @LPMU_HANDLE_NMI:	the overflow handler is running, in an NMI
+ * @LPMU_HANDLE_REPLAY:	it is running in an ordinary interrupt; see lpmu_hook_replay()
+ */
+enum lpmu_purpose {
+	LPMU_PLAIN,
+	LPMU_GROUP_READ,
+	LPMU_HANDLE_NMI,
+	LPMU_HANDLE_REPLAY,
+};
+
 /* The config of an event that has not run: no counter is set up for it. */
 #define LPMU_NEW_CONFIG		(LPMU_NO_CONFIG - 1)
 
@@ -118,8 +132,7 @@ struct lpmu_stats {
 
 /**
  * struct lpmu_cpu - one PMU on one CPU
- * @sections:	while above 0, changes are only planned, and an overflow
- *		interrupt touches nothing: it has itself replayed instead
+ * @sections:	how many sections are open; see lpmu_enter()
  * @allowed:	the counters that events may be placed on
  * @assigned:	the counters in the plan
  * @pending:	the places in the plan whose events are to start
@@ -129,14 +142,13 @@ struct lpmu_stats {
  * @private:	the used PMDs whose value is their event's alone
  * @pending_flags: the flags of all events in @pending, or'ed
  * @policy:	an &enum lpmu_policy
+ * @purpose:	an &enum lpmu_purpose
+ * @suspended:	how many calls of lpmu_suspend() have yet to be undone
  * @replan:	the plan is valid, but maybe not the best, nor programmed
  * @claimed:	the record is valid; if not, the first event resets the PMU
  * @tidy:	leave nothing in a counter that is not in use
  * @watched:	lpmu_scrub() will be called before user mode can use RDPMC
  * @throttled:	take no samples for now
- * @handling:	the overflow handler is running
- * @in_nmi:	and it is in the NMI, not in a replay
- * @group_read:	perf is reading a whole group
  * @txn:	the latest member of the group that is being added
  * @state_ops:	NULL for counters
  * @regs:	the record
@@ -156,14 +168,13 @@ struct lpmu_cpu {
 	u32 private;
 	u8 pending_flags;
 	u8 policy;
+	u8 purpose;
+	u8 suspended;
 	bool replan;
 	bool claimed;
 	bool tidy;
 	bool watched;
 	bool throttled;
-	bool handling;
-	bool in_nmi;
-	bool group_read;
 	struct lpmu_event *txn;
 	const struct lpmu_state_ops *state_ops;
 	struct lpmu_regs regs;
@@ -183,6 +194,11 @@ static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
 static inline u32 lpmu_exposed(const struct lpmu_cpu *c)
 {
 	return c->state_ops ? 0 : (c->regs.dirty | c->regs.used_pmds) & ~c->private;
+}
+
+static inline bool lpmu_in_handler(const struct lpmu_cpu *c)
+{
+	return c->purpose >= LPMU_HANDLE_NMI;
 }
 
 /* Tells a reader of the mapped page what has changed. */

@@ -1,12 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The switch: getting events on and off their counters.
+ *
+ * Everything here runs on the CPU that @c is for, with interrupts off, unless it
+ * says otherwise.
+ *
+ * That does not keep an NMI out. So all work on a CPU's state is done inside a
+ * section, and our NMI handler touches nothing while one is open. Sections nest.
+ * There are two ways to open one, and two to close it:
+ *
+ *   lpmu_enter()	opens one
+ *   lpmu_disable()	also stops the counters that could interrupt
+ *   lpmu_leave()	closes one in which nothing was planned or stopped
+ *   lpmu_enable()	closes one, and applies the plan if it was the outermost
  */
 #ifndef LAZYPMU_CTXSW_H
 #define LAZYPMU_CTXSW_H
 
 #include "pmu_cpu.h"
 #include "switch/period.h"
+
+static __always_inline void lpmu_enter(struct lpmu_cpu *c)
+{
+	c->sections++;
+	barrier();
+}
+
+static __always_inline void lpmu_leave(struct lpmu_cpu *c)
+{
+	barrier();
+	c->sections--;
+}
 
 /* The general case of lpmu_enable(). */
 void lpmu_commit(struct lpmu_cpu *c);
@@ -45,8 +69,8 @@ void lpmu_scrub(struct lpmu_cpu *c);
 void lpmu_fold(struct lpmu_cpu *c);
 
 /**
- * lpmu_claim() - reset the PMU and start its record, unless that is done
- * @c: the CPU
+ * lpmu_claim() - reset a CPU's PMU, and start its record
+ * @c: the CPU, inside a section, with no live event
  */
 void lpmu_claim(struct lpmu_cpu *c);
 
@@ -70,8 +94,7 @@ static __always_inline void lpmu_update(struct lpmu_cpu *c, struct lpmu_event *e
  */
 static __always_inline void lpmu_disable(struct lpmu_cpu *c)
 {
-	c->sections++;
-	barrier();
+	lpmu_enter(c);
 	if (c->interrupting)
 		lpmu_stop_pmds(&c->regs, c->gated);
 }

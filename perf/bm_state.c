@@ -11,7 +11,6 @@
 
 #include "host/owner.h"
 #include "perf/bm_state.h"
-#include "pmu_ctxsw.h"
 #include "switch/hooks.h"
 #include "switch/period.h"
 #include "x86/bm.h"
@@ -113,8 +112,6 @@ bool lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
 	u64 status;
 	bool found;
 
-	lpmu_disable(c);
-	c->handling = true;
 	found = harvest(c, &status);
 	/* The built-in driver may handle an overflow now whose own NMI comes later. */
 	if (found && !lpmu_owned())
@@ -126,7 +123,5 @@ bool lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
 		if (ev->live && (ev->flags & LPMU_EV_SAMPLING) && ev->left <= 0)
 			lpmu_period_sample(c, ev, regs);
 	}
-	c->handling = false;
-	lpmu_enable(c);
 	return found;
 }

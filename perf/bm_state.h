@@ -9,7 +9,7 @@ extern const struct lpmu_state_ops lpmu_bm_state_ops;
 
 /**
  * lpmu_bm_interrupt() - as lpmu_overflow(), for Branch Monitoring
- * @c:		this CPU, enabled
+ * @c:		this CPU, inside a section
  * @regs:	what was interrupted
  *
  * Return: whether there was a detection.

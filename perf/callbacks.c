@@ -53,7 +53,7 @@ static noinline void read_and_publish(struct perf_event *event)
 	struct lpmu_cpu *c = this_cpu_of(event->pmu);
 
 	lpmu_read(c, event->pmu_private);
-	if (!c->handling && !in_nmi() && !lpmu_event_idx(event))
+	if (!lpmu_in_handler(c) && !in_nmi() && !lpmu_event_idx(event))
 		perf_event_update_userpage(event);
 }
 
@@ -65,14 +65,14 @@ static void lpmu_pmu_read(struct perf_event *event)
 		lpmu_read(this_cpu_of(event->pmu), event->pmu_private);
 }
 
+/* perf puts a transaction round the adding of a group, and round the reading of one. */
 static void lpmu_pmu_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	struct lpmu_cpu *c = this_cpu_of(pmu);
 
-	c->sections++;
-	barrier();
+	lpmu_enter(c);
 	c->txn = NULL;
-	c->group_read = flags & PERF_PMU_TXN_READ;
+	c->purpose = flags & PERF_PMU_TXN_READ ? LPMU_GROUP_READ : LPMU_PLAIN;
 }
 
 /* perf has deleted the members that it added, which leaves nothing to undo. */
@@ -80,7 +80,7 @@ static void lpmu_pmu_cancel_txn(struct pmu *pmu)
 {
 	struct lpmu_cpu *c = this_cpu_of(pmu);
 
-	c->group_read = false;
+	c->purpose = LPMU_PLAIN;
 	lpmu_enable(c);
 }
 
@@ -91,7 +91,7 @@ static int lpmu_pmu_commit_txn(struct pmu *pmu)
 
 	if (c->txn && c->txn->txn_prev)
 		lpmu_plan_group(c);
-	c->group_read = false;
+	c->purpose = LPMU_PLAIN;
 	lpmu_enable(c);
 	return 0;
 }

@@ -133,6 +133,7 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 {
 	u64 start;
 	bool found;
+	u32 used;
 
 	if (unlikely(c->sections)) {
 		lpmu_hook_replay();
@@ -143,9 +144,18 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 	/* Only restart() clears this, or an NMI just before it would make it skip its work. */
 	if (unlikely(irq->throttled))
 		c->throttled = true;
-	c->in_nmi = nmi;
+	lpmu_enter(c);
+	used = c->regs.used_pmds;
+	c->purpose = nmi ? LPMU_HANDLE_NMI : LPMU_HANDLE_REPLAY;
 	found = handler(c, regs);
-	c->in_nmi = false;
+	c->purpose = LPMU_PLAIN;
+
+	/* There is a plan to apply only if a sample has stopped an event. */
+	if (likely(c->regs.used_pmds == used))
+		lpmu_leave(c);
+	else
+		lpmu_enable(c);
+
 	c->stats.interrupts += found;
 	if (found || !nmi)
 		charge(irq, start);

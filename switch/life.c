@@ -6,17 +6,19 @@
 void lpmu_suspend(struct lpmu_cpu *c)
 {
 	lpmu_disable(c);
-	if (!c->claimed)
-		return;
-	lpmu_requeue(c, c->regs.used_pmds);
-	lpmu_wipe(&c->regs, c->regs.writable);
+	if (c->claimed) {
+		lpmu_requeue(c, c->regs.used_pmds);
+		lpmu_wipe(&c->regs, c->regs.writable);
+	}
+	c->suspended++;
+	lpmu_enable(c);
 }
 
 void lpmu_resume(struct lpmu_cpu *c)
 {
-	if (c->claimed) {
-		lpmu_reset(&c->regs);
-		lpmu_hw_unmask();
+	lpmu_enter(c);
+	if (!--c->suspended && c->claimed) {
+		lpmu_claim(c);
 		c->replan = true;
 	}
 	lpmu_enable(c);
@@ -31,10 +33,13 @@ void lpmu_abandon(struct lpmu_cpu *c)
 bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)
 {
 	struct lpmu_event *ev = c->event[pmd];
+	bool lost;
 
+	lpmu_enter(c);
 	lpmu_forget_pmds(&c->regs, BIT(pmd));
-	if (!(c->regs.used_pmds & BIT(pmd)) || ev->place.pmd != pmd)
-		return false;
-	local64_set(&ev->event->hw.prev_count, 0);
-	return true;
+	lost = (c->regs.used_pmds & BIT(pmd)) && ev->place.pmd == pmd;
+	if (lost)
+		local64_set(&ev->event->hw.prev_count, 0);
+	lpmu_leave(c);
+	return lost;
 }

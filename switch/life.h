@@ -9,8 +9,10 @@
 #include "pmu_cpu.h"
 
 /**
- * lpmu_suspend() - stop everything, and leave the PMU clean and disabled
+ * lpmu_suspend() - save every event, and leave the PMU stopped and zeroed
  * @c: the CPU
+ *
+ * Events may still be added and deleted, but none counts until lpmu_resume().
  */
 void lpmu_suspend(struct lpmu_cpu *c);
 
@@ -28,8 +30,8 @@ void lpmu_abandon(struct lpmu_cpu *c);
 
 /**
  * lpmu_zeroed() - carry on after someone else has zeroed a counter
- * @c:		the CPU, enabled
- * @pmd:	the counter. A sampling event needs lpmu_requeue() afterwards.
+ * @c:		the CPU, with no section open
+ * @pmd:	the counter. Suspend and resume the CPU soon, to reload it.
  *
  * Return: whether an event has lost what it counted since it was last read.
  */

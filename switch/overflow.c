@@ -33,10 +33,6 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 	bool found = false;
 	unsigned int pmd;
 
-	c->sections++;
-	c->handling = true;
-	barrier();
-
 	lpmu_stop_pmds(r, to_stop_in_handler(c));
 	if (unmask == LPMU_UNMASK_FIRST)
 		lpmu_hw_unmask();
@@ -68,14 +64,5 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 	lpmu_start_pmds(r, r->used_pmds);
 	if (unmask == LPMU_UNMASK_LAST)
 		lpmu_hw_unmask();
-
-	c->handling = false;
-	/* Only a sample that stopped its event has changed the plan. */
-	if (likely(c->interrupting == interrupting)) {
-		barrier();
-		c->sections--;
-	} else {
-		lpmu_enable(c);
-	}
 	return found;
 }

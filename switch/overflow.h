@@ -7,7 +7,7 @@
 
 /**
  * lpmu_overflow() - handle an interrupt, or its replay
- * @c:		the CPU, enabled
+ * @c:		the CPU, inside a section
  * @regs:	what was interrupted
  *
  * Return: whether a counter had overflowed.

@@ -54,7 +54,7 @@ static noinline void sample_due(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	if (unlikely(c->throttled))
 		report_lost(ev, next_period(ev) + 1);
-	else if (!c->handling)
+	else if (!lpmu_in_handler(c))
 		lpmu_hook_replay();
 }
 
@@ -111,7 +111,7 @@ void lpmu_period_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_reg
 	bool written = lpmu_hook_write_sample(ev, regs);
 	u64 lost;
 
-	if (unlikely(!written && c->in_nmi)) {
+	if (unlikely(!written && c->purpose == LPMU_HANDLE_NMI)) {
 		set_left(ev, ev->left);
 		lpmu_hook_replay();
 		return;
