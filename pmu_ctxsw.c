@@ -1,11 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What a switch saves, restores, stops and scrubs.
+ * The lazy switch: what is saved when an event leaves a CPU, and what is
+ * restored when it comes back.
  *
- * A counting event is a difference of two reads, so its counter may run on
- * after the event has gone, and is still set up when the event comes back. The
- * price is that counters hold what other tasks did. That is dealt with only
- * when it matters: before user mode runs with the right to use RDPMC.
+ * At a switch-out perf calls lpmu_del() for each of the task's events, and that
+ * saves the event. At a switch-in it calls lpmu_add() for each, which only plans
+ * a counter for it. The events are restored together, by lpmu_commit(), when perf
+ * enables the PMU again.
+ *
+ *   Counter	Save			Restore
+ *   free	Read it, and let it	Read a baseline. Write a PMC only if it
+ *		run on.			differs from the record.
+ *   gated	Stop it, and read it.	Likewise write its PMCs. Load it only if
+ *					it was disturbed. Then start it.
+ *
+ * A counting event's counter is free, unless its group or the policy needs it
+ * gated. A sampling event's is always gated.
+ *
+ * The price of laziness is that counters keep what other tasks have counted.
+ * Only RDPMC could see that. So such counters are scrubbed, which means zeroed,
+ * only when user mode is about to run with the right to use RDPMC.
  */
 #include <linux/errno.h>
 #include <linux/preempt.h>
@@ -13,53 +27,58 @@
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
 #include "switch/hooks.h"
+#include "switch/kind.h"
 #include "switch/plan.h"
+
+#define PERF_STOPPED	(PERF_HES_STOPPED | PERF_HES_UPTODATE)
 
 /* Save */
 
-/*
- * A counter that user space reads must stay in the lower half of its range,
- * since readers extend the sign. lpmu_fold() keeps it there.
- */
-static bool near_sign_bit(const struct lpmu_cpu *c, u64 value)
-{
-	return value > c->regs.desc->value_mask >> 2;
-}
-
-/* Notes that an event, which is up to date, no longer counts on @pmds. */
+/* From here on the event is not live, and its counters keep whatever they hold. */
 static __always_inline void vacate(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds)
 {
-	ev->live = false;
-	ev->runs_free = false;
+	ev->live = LPMU_NOT_LIVE;
 	lpmu_release(&c->regs, pmds);
 	c->private &= ~pmds;
 	c->last_used[ev->place.pmd] = c->clock;
 }
 
+/* The usual save: one read, and no write. */
+static __always_inline void save_free(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	vacate(c, ev, BIT(ev->place.pmd));
+	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
+}
+
+/* Saves any live event. */
 static __always_inline void save(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	u32 pmds = lpmu_pmds(ev, ev->place.pmd);
 
-	/* The other gated events are most likely next, and share this write. */
-	if (c->gated & pmds)
+	/* The other gated events most likely leave next, so one write stops them all. */
+	if (ev->live == LPMU_LIVE_GATED)
 		lpmu_stop_pmds(&c->regs, c->gated);
-	lpmu_update(c, ev);
+	lpmu_kind_save(c, ev);
 
 	c->gated &= ~pmds;
-	c->in_step &= ~pmds;
 	c->interrupting &= ~pmds;
-	/* What the halves of a pair hold is not what they read as. */
-	if (unlikely(ev->flags & LPMU_EV_PAIR))
-		lpmu_forget_pmds(&c->regs, pmds);
 	vacate(c, ev, pmds);
 }
 
+static __always_inline void mark_pending(struct lpmu_cpu *c, struct lpmu_event *ev,
+					 unsigned int pmd)
+{
+	c->pending |= BIT(pmd);
+	c->pending_flags |= ev->flags;
+}
+
+/* Makes an added event pending. Its PMCs are written anew unless they are sure to be right. */
 static void queue(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	c->pending |= BIT(ev->planned.pmd);
-	c->pending_flags |= ev->flags;
-	/* While it was stopped, a PMC that it depends on may have gone. */
-	if (c->regs.selects[ev->planned.pmd] != ev->config || ev->planned.pmd != ev->place.pmd)
+	unsigned int pmd = ev->planned.pmd;
+
+	mark_pending(c, ev, pmd);
+	if (c->regs.selects[pmd] != ev->config || pmd != ev->place.pmd)
 		c->replan = true;
 }
 
@@ -73,6 +92,7 @@ void lpmu_requeue(struct lpmu_cpu *c, u32 pmds)
 {
 	unsigned int pmd;
 
+	/* An event on a pair comes up twice, and is not live the second time. */
 	lpmu_for_each(pmd, pmds) {
 		if (c->event[pmd]->live)
 			requeue_event(c, c->event[pmd]);
@@ -99,14 +119,17 @@ static noinline void settle(struct lpmu_cpu *c)
 	}
 }
 
-/* Sets up every PMC that the pending events depend on. */
+/* Moves the pending events to their planned places, and writes the PMCs that differ. */
 static void restore_pmcs(struct lpmu_cpu *c)
 {
 	struct lpmu_regs *r = &c->regs;
 	unsigned int pmd;
 
 	c->clock++;
-	/* A pair that has gone must come apart before its halves are loaded. */
+	/*
+	 * Take apart any pair whose event has left, before its counters are reused.
+	 * The other PMCs to release can wait, as a pending event may want them again.
+	 */
 	if (unlikely(r->pmc_to_release))
 		lpmu_release_pmcs(r, r->desc->release_pmcs);
 	if (unlikely(c->policy == LPMU_EAGER))
@@ -123,28 +146,31 @@ static void restore_pmcs(struct lpmu_cpu *c)
 	lpmu_flush(r);
 }
 
-/* The event is live only from here on: until now a read adds nothing. */
-static __always_inline void go_live(struct lpmu_event *ev, bool runs_free)
+/* The baseline must be in place first, since a read adds to the count of a live event. */
+static __always_inline void go_live(struct lpmu_event *ev, enum lpmu_run how)
 {
 	barrier();
-	ev->live = true;
-	ev->runs_free = runs_free;
+	ev->live = how;
 	trace_lazypmu_assign(ev->event->id, ev->place.pmd, ev->config);
 	lpmu_publish(ev);
 }
 
-/* The usual switch-in needs only baselines: the counters run, and nobody looks. */
+/* Whether every pending event is a counting one, on a free counter that still runs. */
 static __always_inline bool all_free_and_running(const struct lpmu_cpu *c)
 {
 	return !(c->pending & ~c->regs.running) && !(c->pending_flags & LPMU_EV_GATED) &&
 	       c->policy == LPMU_LAZY;
 }
 
+/* The usual restore: one read for each event, and no write. */
 static __always_inline void restore_free(struct lpmu_cpu *c)
 {
+	/*
+	 * A driver without a record would write each counter and each selector. After
+	 * a replan, the core has counted the selectors that it did not have to write.
+	 */
+	unsigned int avoided = c->replan ? 1 : 2, pmd;
 	struct lpmu_regs *r = &c->regs;
-	/* The counter's write always, and its selector's unless that was just staged. */
-	unsigned int avoided = 2 - c->replan, pmd;
 
 	lpmu_use(r, c->pending);
 	lpmu_mark_unacked(r, c->pending);
@@ -154,110 +180,45 @@ static __always_inline void restore_free(struct lpmu_cpu *c)
 		local64_set(&ev->event->hw.prev_count, lpmu_rdpmc(r, ev->rdpmc));
 		c->stats.avoided += avoided;
 		ev->private = false;
-		go_live(ev, true);
+		go_live(ev, LPMU_LIVE_FREE);
 	}
 }
 
-/* Whether the event can carry on from the value that it left in its counter. */
-static __always_inline bool undisturbed(const struct lpmu_cpu *c, const struct lpmu_event *ev,
-					unsigned int pmd, bool scrub)
-{
-	const struct hw_perf_event *hw = &ev->event->hw;
-	const struct lpmu_regs *r = &c->regs;
-	s64 prev = local64_read(&hw->prev_count);
-
-	if (!(r->pmd_known & BIT(pmd)) || r->pmd_val[pmd] != (prev & r->desc->value_mask) ||
-	    (ev->flags & (LPMU_EV_PAIR | LPMU_EV_STATEFUL)))
-		return false;
-	if (!(ev->flags & LPMU_EV_SAMPLING))
-		return ev->private ? !near_sign_bit(c, prev) : !scrub;
-
-	/* An overflow that is very close may be one that the counter would miss. */
-	return ev->private && ev->left > ev->spec.min_period && ev->left == -prev &&
-	       ev->left == local64_read(&hw->period_left) && !(r->unacked & BIT(pmd));
-}
-
-/* Gives a counting event the value that it starts from. */
-static void take_baseline(struct lpmu_cpu *c, struct lpmu_event *ev, bool scrub)
-{
-	struct lpmu_regs *r = &c->regs;
-	unsigned int pmd = ev->place.pmd;
-	u64 value = 0;
-
-	if (unlikely(ev->flags & LPMU_EV_PAIR)) {
-		lpmu_write_pmd(r, pmd + 1, 0);
-		scrub = true;
-	}
-	if (scrub) {
-		lpmu_write_pmd(r, pmd, 0);
-	} else {
-		c->stats.avoided++;
-		value = lpmu_read_pmd(r, pmd);
-	}
-	ev->private = !value;
-	local64_set(&ev->event->hw.prev_count, value);
-}
-
-static noinline void load(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds, bool scrub)
-{
-	if (ev->flags & LPMU_EV_SAMPLING)
-		lpmu_period_begin(c, ev);
-
-	if (ev->flags & LPMU_EV_STATEFUL)
-		return;
-	if (!(ev->flags & LPMU_EV_SAMPLING)) {
-		take_baseline(c, ev, scrub);
-		return;
-	}
-	if (c->regs.unacked & pmds)
-		lpmu_ack(&c->regs, pmds);
-	lpmu_period_load(c, ev);
-	ev->private = true;
-}
-
+/* Restores any one event, whose PMCs are in place. lpmu_commit() starts its counter. */
 static __always_inline void restore_event(struct lpmu_cpu *c, unsigned int pmd, bool scrub)
 {
 	struct lpmu_event *ev = c->event[pmd];
 	u32 pmds = lpmu_pmds(ev, pmd);
 
-	if (undisturbed(c, ev, pmd, scrub))
-		c->stats.avoided++;
-	else
-		load(c, ev, pmds, scrub);
-
-	/* A counting event's counter wraps when it likes, maybe with no event on it. */
-	if ((ev->flags & (LPMU_EV_SAMPLING | LPMU_EV_STATEFUL)) == LPMU_EV_SAMPLING)
+	lpmu_kind_restore(c, ev, scrub);
+	lpmu_use(&c->regs, pmds);
+	if (ev->flags & LPMU_EV_INTERRUPTS)
 		c->interrupting |= BIT(pmd);
-	else
-		lpmu_mark_unacked(&c->regs, pmds);
 	if (ev->private)
 		c->private |= pmds;
-	if (ev->flags & LPMU_EV_IN_STEP)
-		c->in_step |= pmds;
-	lpmu_use(&c->regs, pmds);
+	/* Without a replan, nothing has even asked for its selector to be written. */
 	c->stats.avoided += !c->replan;
-	go_live(ev, !(c->gated & pmds));
+	go_live(ev, c->gated & pmds ? LPMU_LIVE_GATED : LPMU_LIVE_FREE);
 }
 
+/* Zeroes stopped counters that no event uses. */
 static noinline void scrub_idle(struct lpmu_cpu *c, u32 pmds)
 {
-	struct lpmu_regs *r = &c->regs;
 	unsigned int pmd;
 
-	/* Releasing a guard spoils a counter, so that comes first. */
-	if (unlikely(r->pmc_to_release))
-		lpmu_release_pmcs(r, 0);
+	/* Clearing a guard makes its counter's value unknown, so that comes first. */
+	if (unlikely(c->regs.pmc_to_release))
+		lpmu_release_pmcs(&c->regs, 0);
 	trace_lazypmu_scrub(pmds);
 	lpmu_for_each(pmd, pmds) {
-		lpmu_write_pmd(r, pmd, 0);
+		lpmu_write_pmd(&c->regs, pmd, 0);
 		c->stats.scrubs++;
 	}
 }
 
-/* Loads the pending events' counters, leaving stopped those that must start together. */
+/* Restores any set of pending events. */
 static __always_inline void restore_any(struct lpmu_cpu *c, bool scrub)
 {
-	struct lpmu_regs *r = &c->regs;
 	u32 pmds = c->pending, gated = 0, idle = 0;
 	unsigned int pmd;
 
@@ -271,22 +232,23 @@ static __always_inline void restore_any(struct lpmu_cpu *c, bool scrub)
 	if (c->policy != LPMU_LAZY)
 		gated = pmds;
 	if (scrub)
-		idle = lpmu_exposed(c) & ~(r->used_pmds | pmds);
+		idle = lpmu_exposed(c) & ~(c->regs.used_pmds | pmds);
 
-	lpmu_stop_pmds(r, gated | idle);
+	/* One write stops the counters that must start together, and those to be zeroed. */
+	lpmu_stop_pmds(&c->regs, gated | idle);
 	c->gated |= gated;
 	if (c->replan)
 		restore_pmcs(c);
-
-	if (unlikely(c->state_ops))
-		c->state_ops->restore(c, pmds);
 	lpmu_for_each(pmd, c->pending)
 		restore_event(c, pmd, scrub);
 	if (idle)
 		scrub_idle(c, idle);
 }
 
-/* With @scrub, no new event's or idle counter keeps a value that is someone else's. */
+/*
+ * Makes the pending events live. With @scrub, neither their counters nor the idle
+ * ones are left holding the counts of any other event.
+ */
 static __always_inline void restore(struct lpmu_cpu *c, bool scrub)
 {
 	if (unlikely(c->replan))
@@ -309,6 +271,7 @@ static noinline void restore_and_scrub(struct lpmu_cpu *c)
 	restore(c, true);
 }
 
+/* Also scrubs the counters of the events that were live already. */
 static void scrub_all(struct lpmu_cpu *c)
 {
 	lpmu_requeue(c, lpmu_exposed(c) & c->regs.used_pmds);
@@ -319,8 +282,11 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 {
 	struct lpmu_regs *r = &c->regs;
 
-	/* Without new events this is a switch-out, and the right is the last task's. */
 	if (c->pending || c->replan) {
+		/*
+		 * perf adds a task's events after the CPU has loaded its mm. So if there
+		 * are any, the CPU's right to use RDPMC is that of the task that runs next.
+		 */
 		if (unlikely(c->tidy || (c->pending && lpmu_hw_user_rdpmc())))
 			restore_and_scrub(c);
 		else
@@ -329,14 +295,18 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 
 	if (unlikely(r->pmc_to_release))
 		lpmu_release_pmcs(r, 0);
-	if (unlikely(c->tidy) && c->claimed)
-		lpmu_wipe(r, r->writable & ~r->used_pmds);
 
-	if (unlikely(!c->watched) && lpmu_exposed(c)) {
-		c->watched = !c->tidy && lpmu_hook_watch_user_return();
-		if (!c->watched)
-			scrub_all(c);
+	/* Whatever is exposed is scrubbed at a return to user mode, or else now. */
+	if (unlikely(!c->watched)) {
+		if (c->tidy && c->claimed)
+			lpmu_wipe(r, r->writable & ~r->used_pmds);
+		if (lpmu_exposed(c)) {
+			c->watched = !c->tidy && lpmu_hook_watch_user_return();
+			if (!c->watched)
+				scrub_all(c);
+		}
 	}
+
 	lpmu_start_pmds(r, r->used_pmds);
 }
 
@@ -353,12 +323,13 @@ static noinline void commit_changes(struct lpmu_cpu *c)
 	close_outermost(c);
 }
 
-/* A CPU that is watched is not tidy, so a usual switch-out has nothing left to do. */
+/* The test is for each thing that apply_plan() could do. A usual switch-out needs none. */
 void lpmu_commit(struct lpmu_cpu *c)
 {
 	const struct lpmu_regs *r = &c->regs;
 
-	if (c->pending || c->replan || !c->watched || r->pmc_to_release || (r->used_pmds & ~r->running))
+	if (c->pending || c->replan || !c->watched || r->pmc_to_release ||
+	    (r->used_pmds & ~r->running))
 		commit_changes(c);
 	else
 		close_outermost(c);
@@ -381,20 +352,20 @@ void lpmu_claim(struct lpmu_cpu *c)
 	c->claimed = true;
 }
 
-/* Finishes lpmu_add(), once the event has the place @pmd. */
-static __always_inline void admit(struct lpmu_cpu *c, struct lpmu_event *ev,
-				  unsigned int pmd, bool start)
+/* Finishes the adding of an event that has the counter @pmd in the plan. */
+static __always_inline int admit(struct lpmu_cpu *c, struct lpmu_event *ev, unsigned int pmd,
+				 bool start)
 {
 	ev->flags &= ~LPMU_EV_GROUP;
 	ev->txn_prev = c->txn;
 	c->txn = ev;
-	if (likely(start)) {
-		c->pending |= BIT(pmd);
-		c->pending_flags |= ev->flags;
-	}
-	ev->event->hw.state = start ? 0 : PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (likely(start))
+		mark_pending(c, ev, pmd);
+	ev->event->hw.state = start ? 0 : PERF_STOPPED;
+	return 0;
 }
 
+/* Adds an event that is new on this CPU, or whose last counter has gone to another. */
 static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
 	const char *why = "no counter is free for it";
@@ -404,32 +375,34 @@ static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool sta
 		why = "the CPU is not fully online";
 		err = -ENODEV;
 	} else if (unlikely(ev->desc != c->regs.desc)) {
-		err = lpmu_event_encode(ev, c->regs.desc, &why);
+		/* Its task has moved to another type of core. */
+		err = lpmu_event_encode(ev, c->regs.desc, NULL, &why);
 	}
 	if (likely(!err)) {
-		/* perf may add to a CPU before the hotplug callbacks get there. */
 		if (unlikely(!c->claimed))
 			lpmu_claim(c);
 		err = lpmu_plan_any_place(c, ev);
 	}
+	if (likely(!err))
+		return admit(c, ev, ev->planned.pmd, start);
 
-	if (err) {
-		trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
-		return err;
-	}
-	admit(c, ev, ev->planned.pmd, start);
-	return 0;
+	trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
+	return err;
 }
 
 int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
 	unsigned int pmd = ev->place.pmd;
 
-	if (unlikely(!lpmu_plan_last_place(c, ev)))
-		return add_anew(c, ev, start);
+	if (likely(lpmu_plan_last_place(c, ev)))
+		return admit(c, ev, pmd, start);
+	return add_anew(c, ev, start);
+}
 
-	admit(c, ev, pmd, start);
-	return 0;
+static __always_inline void tell_perf_stopped(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	ev->event->hw.state = PERF_STOPPED;
+	lpmu_publish(ev);
 }
 
 static noinline void del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
@@ -440,23 +413,19 @@ static noinline void del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 		save(c, ev);
 	c->assigned &= ~pmds;
 	c->pending &= ~pmds;
-	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	lpmu_publish(ev);
+	tell_perf_stopped(c, ev);
 }
 
 void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	unsigned int pmd = ev->place.pmd;
-
-	if (unlikely(!ev->runs_free || c->replan)) {
+	/* During a replan, the event's place in the plan need not be where it counts. */
+	if (unlikely(ev->live != LPMU_LIVE_FREE || c->replan)) {
 		del_any(c, ev);
 		return;
 	}
-	vacate(c, ev, BIT(pmd));
-	c->assigned &= ~BIT(pmd);
-	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
-	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	lpmu_publish(ev);
+	c->assigned &= ~BIT(ev->place.pmd);
+	save_free(c, ev);
+	tell_perf_stopped(c, ev);
 }
 
 void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev)
@@ -476,30 +445,44 @@ void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
 	if (ev->live)
 		save(c, ev);
 	c->pending &= ~BIT(ev->planned.pmd);
-	ev->event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-	lpmu_publish(ev);
+	tell_perf_stopped(c, ev);
 	lpmu_enable(c);
+}
+
+u32 lpmu_in_step(const struct lpmu_cpu *c)
+{
+	unsigned int pmd;
+	u32 pmds = 0;
+
+	lpmu_for_each(pmd, c->gated) {
+		if (c->event[pmd]->flags & LPMU_EV_IN_STEP)
+			pmds |= BIT(pmd);
+	}
+	return pmds;
 }
 
 static noinline void read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	/* Someone else's NMI may have caught us halfway through an update. */
+	/*
+	 * An NMI that is not running our handler may have interrupted an open section
+	 * halfway through this very event. It has to make do with the last count.
+	 */
 	if (unlikely(in_nmi() && c->sections && c->purpose != LPMU_HANDLE_NMI))
 		return;
 
 	lpmu_enter(c);
 	if (likely(ev->live)) {
-		/* The end of the transaction starts them again. */
+		/* They start again at the end of the group's read, which calls lpmu_enable(). */
 		if (unlikely(c->purpose == LPMU_GROUP_READ) && (ev->flags & LPMU_EV_IN_STEP))
-			lpmu_stop_pmds(&c->regs, c->in_step);
-		lpmu_update(c, ev);
+			lpmu_stop_pmds(&c->regs, lpmu_in_step(c));
+		lpmu_kind_save(c, ev);
 	}
 	lpmu_leave(c);
 }
 
 void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	if (unlikely(c->sections || !ev->runs_free)) {
+	if (unlikely(c->sections || ev->live != LPMU_LIVE_FREE)) {
 		read_any(c, ev);
 		return;
 	}
@@ -518,11 +501,11 @@ void lpmu_fold(struct lpmu_cpu *c)
 
 		if (!ev->live)
 			continue;
-		lpmu_update(c, ev);
-		if (ev->private && !(ev->flags & LPMU_EV_SAMPLING) &&
-		    near_sign_bit(c, local64_read(&ev->event->hw.prev_count)))
+		lpmu_kind_save(c, ev);
+		if (ev->private && !(ev->flags & LPMU_EV_SAMPLING) && lpmu_counting_too_high(c, ev))
 			requeue_event(c, ev);
 	}
+	/* The events that were requeued start again from zero, and so stay private. */
 	if (c->pending && !c->suspended)
 		restore_and_scrub(c);
 	lpmu_enable(c);

@@ -2,8 +2,15 @@
 /*
  * The events on one CPU, as data.
  *
- * All of it is touched on that CPU with interrupts off. Nothing is shared
- * between CPUs, so there is no lock.
+ * An event is in one of four states on a CPU:
+ *
+ *   added	perf has called add(), and the plan has a counter for it
+ *   pending	it is added, and is to start when the PMU is next enabled
+ *   live	it is added, and its count follows its counter
+ *   absent	none of these. Its counter may still be set up for it, and run.
+ *
+ * A CPU changes its own state, with interrupts off, so there is no lock. The
+ * few fields that another CPU writes say so.
  */
 #ifndef LAZYPMU_CPU_H
 #define LAZYPMU_CPU_H
@@ -13,11 +20,18 @@
 #include "pmu_core.h"
 #include "pmu_sched.h"
 
+/**
+ * enum lpmu_policy - how much a switch leaves undone
+ * @LPMU_LAZY:	the counters of counting events run on after a switch-out
+ * @LPMU_GATE:	every counter stops at a switch-out, but keeps its value and PMCs
+ * @LPMU_EAGER:	every counter is also wiped, and written anew at a switch-in
+ * @LPMU_AUTO:	the cheaper of the first two. Only the module parameter says this.
+ */
 enum lpmu_policy {
-	LPMU_LAZY,	/* leave counting events' counters running */
-	LPMU_GATE,	/* stop every counter at a switch */
-	LPMU_EAGER,	/* and trust no record: the reference */
-	LPMU_AUTO,	/* only as a request: the cheaper of the first two */
+	LPMU_LAZY,
+	LPMU_GATE,
+	LPMU_EAGER,
+	LPMU_AUTO,
 };
 
 /**
@@ -34,83 +48,108 @@ enum lpmu_purpose {
 	LPMU_HANDLE_REPLAY,
 };
 
-/* The config of an event that has not run: no counter is set up for it. */
+/**
+ * enum lpmu_run - whether and how an event's counter counts for it
+ * @LPMU_NOT_LIVE:	it does not
+ * @LPMU_LIVE_GATED:	on a gated counter, which stops before the event leaves it
+ * @LPMU_LIVE_FREE:	on a counter that runs on after the event has left it
+ */
+enum lpmu_run {
+	LPMU_NOT_LIVE,
+	LPMU_LIVE_GATED,
+	LPMU_LIVE_FREE,
+};
+
+/* The config of an event that has not run yet. It matches no &lpmu_regs.selects. */
 #define LPMU_NEW_CONFIG		(LPMU_NO_CONFIG - 1)
 
-/* Fixed for an event's life on one type of core: */
-#define LPMU_EV_KERNEL		BIT(0)	/* counts kernel mode */
-#define LPMU_EV_SAMPLING	BIT(1)	/* interrupts at the end of a period */
-#define LPMU_EV_PAIR		BIT(2)	/* takes two counters */
-#define LPMU_EV_STATEFUL	BIT(3)	/* see &struct lpmu_state_ops */
-/* Set by its group, each time that it is added: */
-#define LPMU_EV_WITH_SAMPLER	BIT(4)	/* stops with a sampling member */
-#define LPMU_EV_IN_STEP		BIT(5)	/* a kernel-mode group: exact only if gated */
+/* From the event's attributes: */
+#define LPMU_EV_KERNEL		BIT(0)	/* it counts kernel mode */
+#define LPMU_EV_SAMPLING	BIT(1)	/* it has a sample period */
+/* From its kind of PMD: */
+#define LPMU_EV_INTERRUPTS	BIT(2)	/* its counter raises the PMU's interrupt */
+#define LPMU_EV_MUST_STOP	BIT(3)	/* its counter cannot run on without it */
+/* From its group, each time that it is added: */
+#define LPMU_EV_WITH_SAMPLER	BIT(4)	/* a member of the group samples */
+#define LPMU_EV_IN_STEP		BIT(5)	/* a member of the group counts kernel mode */
 
+#define LPMU_EV_KIND		(LPMU_EV_INTERRUPTS | LPMU_EV_MUST_STOP)
 #define LPMU_EV_GROUP		(LPMU_EV_WITH_SAMPLER | LPMU_EV_IN_STEP)
-/* These events' counters never run for anyone else. */
-#define LPMU_EV_GATED		(LPMU_EV_SAMPLING | LPMU_EV_PAIR | LPMU_EV_STATEFUL | \
-				 LPMU_EV_GROUP)
+/* With any of these, an event's counter is gated under every policy. */
+#define LPMU_EV_GATED		(LPMU_EV_KIND | LPMU_EV_GROUP)
+
+struct lpmu_cpu;
+struct lpmu_event;
+
+/**
+ * struct lpmu_kind - a kind of PMD, and how an event's state gets on and off it
+ * @save:	brings a live event up to date with what its PMD holds
+ * @restore:	makes the PMD of a pending event ready to count for it. The PMCs
+ *		are in place, and a gated PMD is stopped. With its last argument
+ *		true, it must leave nothing of any other event in the PMD.
+ * @reload:	for a kind whose counter overflows at the end of a period, loads
+ *		it for the next sample; else NULL
+ * @span:	the PMDs that one event takes, as a mask that starts at bit 0
+ * @flags:	the bits of %LPMU_EV_KIND that its events get
+ *
+ * Each kind is one file, such as switch/counting.c.
+ */
+struct lpmu_kind {
+	void (*save)(struct lpmu_cpu *c, struct lpmu_event *ev);
+	void (*restore)(struct lpmu_cpu *c, struct lpmu_event *ev, bool scrub);
+	void (*reload)(struct lpmu_cpu *c, struct lpmu_event *ev);
+	u8 span;
+	u8 flags;
+};
 
 /**
  * struct lpmu_event - our side of a perf event, in its pmu_private
- * @event:	perf's side. hw.prev_count is the counter's value when count
- *		was last brought up to date, extended to 64 bits.
- * @desc:	the type of core that @spec is for
+ * @event:	perf's side. Its hw.prev_count is the baseline: the counter's
+ *		value when the count was last brought up to date, in 64 bits.
+ * @desc:	the type of core that @spec and @kind are for
+ * @kind:	its kind of PMD
  * @config:	the config of the option in @place
- * @planned:	its place while it is added; takes effect at lpmu_enable()
+ * @planned:	while it is added, its place in the plan
  * @place:	the place where it counts, or last did
- * @rdpmc:	the RDPMC index of that place
+ * @rdpmc:	the RDPMC index of @place
  * @flags:	LPMU_EV_*
- * @live:	it is counting, and has a baseline
- * @runs_free:	it is live, on a counter that nothing stops
- * @private:	its counter's value holds nothing but its own events
- * @txn_prev:	while its group is being added, the member before it
- * @left:	events until the next sample; not above 0 if one is due. perf's
- *		hw.period_left is a copy, which perf zeroes to ask for a new
- *		period.
- * @state:	what a stateful event's PMD held when it last stopped
- * @spec:	what it needs
- * @raw:	what @spec is made from
- * @maps:	how often it is mapped
- * @grants:	those mappings bring the right to use RDPMC
+ * @span:	a copy of &lpmu_kind.span
+ * @live:	an &enum lpmu_run
+ * @private:	its counter's value comes from no other event's counts, so user
+ *		mode may see it
+ * @txn_prev:	while its group is being added, the member that was added before
+ * @left:	the events until its next sample, which is due if this is not
+ *		above 0. perf's hw.period_left is a copy, which perf zeroes to ask
+ *		for a new period.
+ * @state:	for a kind whose PMD holds more than a count, what it last held
+ * @spec:	what it needs from the hardware
+ * @raw:	the raw encoding that @spec is made from
+ * @handler:	for perf/sample.c: perf's overflow handler, if ours stands before it
+ * @maps:	for perf/rdpmc.c: how many mappings it has
+ * @grants:	for perf/rdpmc.c: those mappings bring the right to use RDPMC
  * @smt_off:	it keeps SMT from being turned on
- * @handler:	perf's overflow handler, where pmu_sample.c stands before it
  */
 struct lpmu_event {
 	struct perf_event *event;
 	const struct lpmu_desc *desc;
+	const struct lpmu_kind *kind;
 	u64 config;
 	struct lpmu_place planned;
 	struct lpmu_place place;
 	u32 rdpmc;
 	u8 flags;
-	bool live;
-	bool runs_free;
+	u8 span;
+	u8 live;
 	bool private;
 	struct lpmu_event *txn_prev;
 	s64 left;
 	u64 state;
 	struct lpmu_spec spec;
 	struct lpmu_raw raw;
+	perf_overflow_handler_t handler;
 	unsigned int maps;
 	bool grants;
 	bool smt_off;
-	perf_overflow_handler_t handler;
-};
-
-struct lpmu_cpu;
-
-/**
- * struct lpmu_state_ops - for a PMU whose PMDs hold state rather than counts
- * @update:	brings the counts of all live events up to date, and leaves in
- *		@ev what its PMD holds
- * @restore:	loads the state of the events on @pmds, which are stopped
- *
- * RDPMC cannot reach such PMDs, so they are never scrubbed.
- */
-struct lpmu_state_ops {
-	void (*update)(struct lpmu_cpu *c, struct lpmu_event *ev);
-	void (*restore)(struct lpmu_cpu *c, u32 pmds);
 };
 
 /**
@@ -133,29 +172,28 @@ struct lpmu_stats {
 /**
  * struct lpmu_cpu - one PMU on one CPU
  * @sections:	how many sections are open; see lpmu_enter()
- * @allowed:	the counters that events may be placed on
- * @assigned:	the counters in the plan
- * @pending:	the places in the plan whose events are to start
- * @gated:	the used PMDs that stop when any of their events does
- * @in_step:	those of them that belong to a kernel-mode group
- * @interrupting: those of them that interrupt
- * @private:	the used PMDs whose value is their event's alone
- * @pending_flags: the flags of all events in @pending, or'ed
- * @policy:	an &enum lpmu_policy
+ * @allowed:	the PMDs that events may be placed on. Any CPU may write this.
+ * @assigned:	the PMDs that the plan gives to added events
+ * @pending:	the first PMD of each pending event
+ * @gated:	the used PMDs that stop, all together, when one of their events
+ *		leaves. The other used PMDs run free.
+ * @interrupting: the first PMD of each live event with %LPMU_EV_INTERRUPTS
+ * @private:	the PMDs of the live events that are &lpmu_event.private
+ * @pending_flags: the flags of all pending events, or'ed
+ * @policy:	an &enum lpmu_policy. Any CPU may write it while no event is open.
  * @purpose:	an &enum lpmu_purpose
  * @suspended:	how many calls of lpmu_suspend() have yet to be undone
- * @replan:	the plan is valid, but maybe not the best, nor programmed
- * @claimed:	the record is valid; if not, the first event resets the PMU
- * @tidy:	leave nothing in a counter that is not in use
- * @watched:	lpmu_scrub() will be called before user mode can use RDPMC
+ * @claimed:	the registers are ours, and the record is valid
+ * @replan:	the plan fits, but may not be the best, and needs PMCs written
+ * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
+ * @tidy:	leave nothing in a counter that is not in use. This excludes @watched.
  * @throttled:	take no samples for now
  * @txn:	the latest member of the group that is being added
- * @state_ops:	NULL for counters
  * @regs:	the record
  * @stats:	the totals
- * @event:	by PMD, the event that is planned there
- * @clock:	counts the times that counters were chosen
- * @last_used:	by PMD, @clock when it was last used
+ * @event:	by PMD in @assigned, the event that is planned there
+ * @clock:	advances each time that counters are set up anew
+ * @last_used:	by PMD, @clock when its last event left it
  */
 struct lpmu_cpu {
 	u32 sections;
@@ -163,20 +201,18 @@ struct lpmu_cpu {
 	u32 assigned;
 	u32 pending;
 	u32 gated;
-	u32 in_step;
 	u32 interrupting;
 	u32 private;
 	u8 pending_flags;
 	u8 policy;
 	u8 purpose;
 	u8 suspended;
-	bool replan;
 	bool claimed;
-	bool tidy;
+	bool replan;
 	bool watched;
+	bool tidy;
 	bool throttled;
 	struct lpmu_event *txn;
-	const struct lpmu_state_ops *state_ops;
 	struct lpmu_regs regs;
 	struct lpmu_stats stats;
 	struct lpmu_event *event[LPMU_MAX_PMDS];
@@ -184,16 +220,18 @@ struct lpmu_cpu {
 	u64 last_used[LPMU_MAX_PMDS];
 };
 
-/* The counters that @ev takes if it is placed on @pmd. */
+/* The PMDs that an event takes if it is placed on @pmd. */
 static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
 {
-	return (ev->flags & LPMU_EV_PAIR ? 3U : 1U) << pmd;
+	return (u32)ev->span << pmd;
 }
 
-/* The PMDs that RDPMC must not be let at as they are. */
+/* The PMDs from which RDPMC could learn something of another event's counts. */
 static inline u32 lpmu_exposed(const struct lpmu_cpu *c)
 {
-	return c->state_ops ? 0 : (c->regs.dirty | c->regs.used_pmds) & ~c->private;
+	u32 pmds = (c->regs.dirty | c->regs.used_pmds) & ~c->private;
+
+	return pmds && !(c->regs.desc->flags & LPMU_DESC_NO_RDPMC) ? pmds : 0;
 }
 
 static inline bool lpmu_in_handler(const struct lpmu_cpu *c)
@@ -201,14 +239,14 @@ static inline bool lpmu_in_handler(const struct lpmu_cpu *c)
 	return c->purpose >= LPMU_HANDLE_NMI;
 }
 
-/* Tells a reader of the mapped page what has changed. */
+/* Updates the event's mapped page, if it has one. */
 static __always_inline void lpmu_publish(struct lpmu_event *ev)
 {
 	if (READ_ONCE(ev->event->rb))
 		perf_event_update_userpage(ev->event);
 }
 
-/* Adds to the count what the counter has gained, now that it holds @value. */
+/* Adds to an event's count what its counter has gained, now that it holds @value. */
 static __always_inline u64 lpmu_advance(struct lpmu_cpu *c, struct lpmu_event *ev, u64 value)
 {
 	struct perf_event *event = ev->event;
@@ -218,6 +256,16 @@ static __always_inline u64 lpmu_advance(struct lpmu_cpu *c, struct lpmu_event *e
 	local64_set(&event->hw.prev_count, prev + delta);
 	local64_add(delta, &event->count);
 	return delta;
+}
+
+/* Whether an event's counter is stopped, and still holds what the event left in it. */
+static __always_inline bool lpmu_undisturbed(const struct lpmu_cpu *c, const struct lpmu_event *ev)
+{
+	const struct lpmu_regs *r = &c->regs;
+	u64 prev = local64_read(&ev->event->hw.prev_count);
+
+	return (r->pmd_known & BIT(ev->place.pmd)) &&
+	       r->pmd_val[ev->place.pmd] == (prev & r->desc->value_mask);
 }
 
 #endif /* LAZYPMU_CPU_H */

@@ -18,7 +18,6 @@
 #define LAZYPMU_CTXSW_H
 
 #include "pmu_cpu.h"
-#include "switch/period.h"
 
 static __always_inline void lpmu_enter(struct lpmu_cpu *c)
 {
@@ -32,66 +31,7 @@ static __always_inline void lpmu_leave(struct lpmu_cpu *c)
 	c->sections--;
 }
 
-/* The general case of lpmu_enable(). */
-void lpmu_commit(struct lpmu_cpu *c);
-
-/**
- * lpmu_start() - let an added event count, if it does not
- * @c:	the CPU
- * @ev:	the event
- */
-void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev);
-
-/**
- * lpmu_stop() - stop an added event, if it counts; it keeps its place
- * @c:	the CPU
- * @ev:	the event
- */
-void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev);
-
-/**
- * lpmu_requeue() - stop live events, to start anew at lpmu_enable()
- * @c:		the CPU, disabled, with no change planned
- * @pmds:	used PMDs
- */
-void lpmu_requeue(struct lpmu_cpu *c, u32 pmds);
-
-/**
- * lpmu_scrub() - leave nothing in any counter but its own event's count
- * @c: the CPU, enabled
- */
-void lpmu_scrub(struct lpmu_cpu *c);
-
-/**
- * lpmu_fold() - catch up with the counters; call it within a quarter of a wrap
- * @c: the CPU, enabled
- */
-void lpmu_fold(struct lpmu_cpu *c);
-
-/**
- * lpmu_claim() - reset a CPU's PMU, and start its record
- * @c: the CPU, inside a section, with no live event
- */
-void lpmu_claim(struct lpmu_cpu *c);
-
-/* Brings a live event's count up to date. The CPU is disabled. */
-static __always_inline void lpmu_update(struct lpmu_cpu *c, struct lpmu_event *ev)
-{
-	u64 delta;
-
-	if (unlikely(ev->flags & LPMU_EV_STATEFUL)) {
-		c->state_ops->update(c, ev);
-		return;
-	}
-	delta = lpmu_advance(c, ev, lpmu_read_pmd(&c->regs, ev->place.pmd));
-	if (ev->flags & LPMU_EV_SAMPLING)
-		lpmu_period_elapse(c, ev, delta);
-}
-
-/**
- * lpmu_disable() - start planning; stops only the counters that interrupt
- * @c: the CPU
- */
+/* The other gated counters stop too, so that a sampler's group stays in step with it. */
 static __always_inline void lpmu_disable(struct lpmu_cpu *c)
 {
 	lpmu_enter(c);
@@ -100,9 +40,11 @@ static __always_inline void lpmu_disable(struct lpmu_cpu *c)
 }
 
 /**
- * lpmu_enable() - undo lpmu_disable(); the outermost call applies the plan
- * @c: the CPU
+ * lpmu_commit() - apply the plan, and close the outermost section
+ * @c: the CPU. Call lpmu_enable() instead of this.
  */
+void lpmu_commit(struct lpmu_cpu *c);
+
 static __always_inline void lpmu_enable(struct lpmu_cpu *c)
 {
 	barrier();
@@ -113,27 +55,74 @@ static __always_inline void lpmu_enable(struct lpmu_cpu *c)
 }
 
 /**
+ * lpmu_claim() - reset a CPU's PMU, and start its record
+ * @c: the CPU, inside a section, with no live event
+ */
+void lpmu_claim(struct lpmu_cpu *c);
+
+/**
  * lpmu_add() - put an event in the plan
- * @c:		the CPU, disabled
+ * @c:		the CPU, inside a section
  * @ev:		the event
  * @start:	whether it is to count
  *
- * Return: 0, or an errno with nothing changed.
+ * Return: 0, or an errno with the plan unchanged.
  */
 int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start);
 
 /**
  * lpmu_del() - take an event out of the plan, with its count final
- * @c:	the CPU, disabled
+ * @c:	the CPU, inside a section
  * @ev:	an added event
  */
 void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev);
 
 /**
+ * lpmu_start() - let an added event count, if it does not
+ * @c:	the CPU
+ * @ev:	the event
+ */
+void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev);
+
+/**
+ * lpmu_stop() - stop an added event, if it counts; it keeps its place in the plan
+ * @c:	the CPU
+ * @ev:	the event
+ */
+void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev);
+
+/**
  * lpmu_read() - bring an event's count up to date
- * @c:	the CPU; the caller may be in an NMI
+ * @c:	the CPU. The caller may be in an NMI, ours or someone else's.
  * @ev:	an added event
  */
 void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev);
+
+/**
+ * lpmu_requeue() - save live events, and make them pending again
+ * @c:		the CPU, inside a section in which no event has been added yet
+ * @pmds:	used PMDs, whose events are meant
+ */
+void lpmu_requeue(struct lpmu_cpu *c, u32 pmds);
+
+/**
+ * lpmu_scrub() - leave nothing in any counter but its own event's counts
+ * @c: the CPU, with no section open
+ */
+void lpmu_scrub(struct lpmu_cpu *c);
+
+/**
+ * lpmu_fold() - bring every live event's count up to date, so that no wrap is missed
+ * @c: the CPU, with no section open. Call this within each quarter of a wrap.
+ */
+void lpmu_fold(struct lpmu_cpu *c);
+
+/**
+ * lpmu_in_step() - find the counters whose groups count kernel mode
+ * @c: the CPU, with no event added since the plan was last applied
+ *
+ * Return: their mask. These must stop together before any of them is read.
+ */
+u32 lpmu_in_step(const struct lpmu_cpu *c);
 
 #endif /* LAZYPMU_CTXSW_H */

@@ -181,6 +181,7 @@ struct lpmu_family {
 #define LPMU_DESC_NO_SMT	BIT(2)	/* siblings share every register */
 #define LPMU_DESC_NO_RESERVE	BIT(3)	/* the kernel's reservation misses it */
 #define LPMU_DESC_LATE_NMI	BIT(4)	/* an NMI may come long after its overflow */
+#define LPMU_DESC_NO_RDPMC	BIT(5)	/* user mode cannot read its PMDs */
 
 /**
  * struct lpmu_desc - the PMU of one type of core

@@ -18,7 +18,7 @@
 #include "perf/names.h"
 #include "perf/refuse.h"
 #include "perf/sample.h"
-#include "switch/plan.h"
+#include "switch/kind.h"
 #include "x86/bm.h"
 
 DEFINE_PER_CPU(struct lpmu_cpu, lpmu_bm_cpu);
@@ -60,9 +60,8 @@ static int bm_event_init(struct perf_event *event)
 	ev = lpmu_event_alloc(event);
 	if (IS_ERR(ev))
 		return PTR_ERR(ev);
-	ev->flags |= LPMU_EV_STATEFUL;
 
-	err = lpmu_event_encode(ev, &bm_desc, &why);
+	err = lpmu_event_encode(ev, &bm_desc, &lpmu_stateful, &why);
 	if (err)
 		lpmu_refuse(event, err, why);
 	else
@@ -104,7 +103,6 @@ void __init lpmu_bm_detect(void)
 
 		lpmu_attach(&c->regs, &bm_desc, bm_desc.pmd_mask);
 		c->allowed = bm_desc.pmd_mask;
-		c->state_ops = &lpmu_bm_state_ops;
 	}
 }
 

@@ -11,18 +11,18 @@
 
 #include "host/owner.h"
 #include "perf/bm_state.h"
-#include "switch/hooks.h"
+#include "switch/overflow.h"
 #include "switch/period.h"
 #include "x86/bm.h"
 
-/* An event's state is laid out as the status of counter 0. */
+/* Takes one counter's part of the status, and moves it to where counter 0 has its own. */
 static u64 to_state(u64 status, unsigned int pmd)
 {
 	return (status & LPMU_BM_WINDOW) | (status & LPMU_BM_HIT(pmd)) >> pmd |
 	       (status & LPMU_BM_COUNT(pmd)) >> 8 * pmd;
 }
 
-/* An event that joins a window in progress takes it as it is. */
+/* The reverse. The counters share one window, and the one that is further along is kept. */
 static u64 merge_state(u64 status, u64 state, unsigned int pmd)
 {
 	u64 window = max(status & LPMU_BM_WINDOW, state & LPMU_BM_WINDOW);
@@ -48,38 +48,41 @@ static void count_detection(struct lpmu_cpu *c, struct lpmu_event *ev)
 }
 
 /*
- * Counts a detection if the status shows one, and starts a new window. While
- * throttled, the signal is left standing: that freezes the hardware.
+ * Reads the status into @status. If it shows a detection, this counts that and
+ * starts a new window. Returns the PMDs that have detected something.
  */
-static bool harvest(struct lpmu_cpu *c, u64 *status)
+static u32 harvest(struct lpmu_cpu *c, u64 *status)
 {
 	u64 seen = lpmu_read_reg(&c->regs, c->regs.desc->pmd[0].addr);
-	bool found = false;
 	unsigned int pmd;
+	u32 found = 0;
 
 	*status = seen;
 	if (!(seen & LPMU_BM_SIGNALLED))
-		return false;
+		return 0;
 
-	/* By where they run: a move may be planned already. */
+	/* The plan may have moved an event already, so go by the place where it counts. */
 	lpmu_for_each(pmd, c->assigned) {
 		struct lpmu_event *ev = c->event[pmd];
 
-		if (ev->live && (seen & LPMU_BM_HIT(ev->place.pmd))) {
+		if (!ev->live)
+			continue;
+		if (seen & LPMU_BM_HIT(ev->place.pmd)) {
 			count_detection(c, ev);
-			found = true;
+			found |= BIT(ev->place.pmd);
 		}
 	}
 	if (seen != LPMU_BM_SIGNALLED)
 		lpmu_hook_expect_nmi();
 
+	/* The hardware is frozen while the signal stands, and that is how we throttle it. */
 	*status = c->throttled ? LPMU_BM_SIGNALLED : 0;
 	if (*status != seen)
 		write_status(c, *status);
 	return found;
 }
 
-static void bm_update(struct lpmu_cpu *c, struct lpmu_event *ev)
+static void save(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	u64 status;
 
@@ -87,33 +90,39 @@ static void bm_update(struct lpmu_cpu *c, struct lpmu_event *ev)
 	ev->state = to_state(status, ev->place.pmd);
 }
 
-static void bm_restore(struct lpmu_cpu *c, u32 pmds)
+static void restore(struct lpmu_cpu *c, struct lpmu_event *ev, bool scrub)
 {
 	unsigned int pmd;
 	u64 status = 0;
 
-	if (!pmds)
+	if (ev->flags & LPMU_EV_SAMPLING)
+		lpmu_period_begin(c, ev);
+
+	/* The first pending event writes the shared register for all of them. */
+	if (ev->place.pmd != __ffs(c->pending))
 		return;
 	if (c->regs.used_pmds)
 		harvest(c, &status);
-	lpmu_for_each(pmd, pmds)
+	lpmu_for_each(pmd, c->pending)
 		status = merge_state(status, c->event[pmd]->state, pmd);
 	write_status(c, status);
 }
 
-const struct lpmu_state_ops lpmu_bm_state_ops = {
-	.update = bm_update,
-	.restore = bm_restore,
+const struct lpmu_kind lpmu_stateful = {
+	.save = save,
+	.restore = restore,
+	.span = 1,
+	.flags = LPMU_EV_INTERRUPTS | LPMU_EV_MUST_STOP,
 };
 
-bool lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
+u32 lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
 {
 	unsigned int pmd;
 	u64 status;
-	bool found;
+	u32 found;
 
 	found = harvest(c, &status);
-	/* The built-in driver may handle an overflow now whose own NMI comes later. */
+	/* The built-in handler runs next, and may take an overflow whose own NMI comes later. */
 	if (found && !lpmu_owned())
 		lpmu_hook_expect_nmi();
 
@@ -121,7 +130,7 @@ bool lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
 		struct lpmu_event *ev = c->event[pmd];
 
 		if (ev->live && (ev->flags & LPMU_EV_SAMPLING) && ev->left <= 0)
-			lpmu_period_sample(c, ev, regs);
+			lpmu_overflow_sample(c, ev, regs);
 	}
 	return found;
 }

@@ -17,7 +17,7 @@
 #include "perf/refuse.h"
 #include "perf/resched.h"
 #include "perf/sample.h"
-#include "switch/plan.h"
+#include "switch/kind.h"
 
 struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 {
@@ -107,7 +107,7 @@ static int encode_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 	err = map_event(ev, desc);
 	if (err)
 		return err;
-	err = lpmu_event_encode(ev, desc, &why);
+	err = lpmu_event_encode(ev, desc, NULL, &why);
 	if (err)
 		return lpmu_refuse(event, err, why);
 
@@ -177,12 +177,21 @@ static int claim_hardware(struct lpmu_event *ev)
 				   "the counters do not work");
 }
 
+/* Its spec stays empty, so it fits no counter. */
+static void make_marker(struct lpmu_event *ev, const struct lpmu_desc *desc)
+{
+	ev->desc = desc;
+	ev->kind = &lpmu_counting;
+	ev->span = 1;
+	ev->config = LPMU_NEW_CONFIG;
+}
+
 int lpmu_event_init(struct perf_event *event)
 {
 	bool marker = lpmu_is_resched_marker(event);
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	struct lpmu_event *ev;
-	int err;
+	int err = 0;
 
 	if (!is_ours(event))
 		return -ENOENT;
@@ -198,13 +207,10 @@ int lpmu_event_init(struct perf_event *event)
 	if (ev->raw.kernel)
 		ev->flags |= LPMU_EV_KERNEL;
 
-	if (marker) {
-		ev->desc = desc;
-		ev->config = LPMU_NEW_CONFIG;
-		err = 0;
-	} else {
+	if (marker)
+		make_marker(ev, desc);
+	else
 		err = encode_event(ev, desc);
-	}
 	if (!err)
 		err = claim_hardware(ev);
 	if (err) {
@@ -221,7 +227,7 @@ int lpmu_event_init(struct perf_event *event)
 	}
 
 	lpmu_sample_init(ev);
-	/* The built-in driver may have tried the event first. */
+	/* The built-in driver may have tried the event first, and left its flags here. */
 	event->hw.flags = 0;
 	lpmu_orphans_open(event);
 	event->destroy = lpmu_event_destroy;

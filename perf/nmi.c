@@ -128,7 +128,7 @@ static __always_inline void charge(struct lpmu_irq *irq, u64 start)
 
 /* Returns whether the interrupt was, or may have been, for this PMU. */
 static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
-				  bool (*handler)(struct lpmu_cpu *, struct pt_regs *),
+				  u32 (*handler)(struct lpmu_cpu *, struct pt_regs *),
 				  struct pt_regs *regs, bool nmi)
 {
 	u64 start;

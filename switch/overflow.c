@@ -2,60 +2,76 @@
 /*
  * What an overflow interrupt does.
  *
- * A sample is due when an event's own count says so. The interrupt is only a
- * hint to look, and status registers are cleared but never read. So it does no
- * harm when an interrupt is late, lost, merged with another or not ours, and a
- * sample that is due at switch-out goes with the event.
+ * The interrupt is only a hint to look at the live sampling events. Their own
+ * counts say which has a sample due, and the status register is cleared but never
+ * read. So an interrupt that is late, merged with another, or not ours at all
+ * cannot charge a sample to the wrong event.
  */
 #include "pmu_ctxsw.h"
+#include "switch/kind.h"
 #include "switch/overflow.h"
 #include "switch/period.h"
 
+void lpmu_overflow_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_regs *regs)
+{
+	lpmu_period_sample(c, ev, regs);
+	/* perf sets this after the last sample that PERF_EVENT_IOC_REFRESH has allowed. */
+	if (unlikely(ev->event->pending_disable))
+		lpmu_stop(c, ev);
+}
+
 /*
- * One write stops all gated counters where there is a global control. Without
- * one, each costs two, so only those stop that have to: a group that would
- * drift apart, and counters whose selector holds the overflow status.
+ * A global control stops all gated counters with one write. Without one, each
+ * counter that stops costs two writes. So then we stop only the groups that would
+ * otherwise drift apart, unless stopping is what clears a counter's status bit.
  */
-static u32 to_stop_in_handler(const struct lpmu_cpu *c)
+static u32 pmds_to_stop(const struct lpmu_cpu *c)
 {
 	const struct lpmu_desc *desc = c->regs.desc;
 
 	if (desc->global_ctl || (desc->flags & LPMU_DESC_STICKY_CTL))
 		return c->gated;
-	return c->in_step;
+	return lpmu_in_step(c);
 }
 
-bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
+/* Returns whether the event's counter had overflowed, or its sample was due. */
+static __always_inline bool handle_event(struct lpmu_cpu *c, struct lpmu_event *ev,
+					 struct pt_regs *regs)
 {
+	/* The sample of an earlier member of its group may have stopped it. */
+	if (unlikely(!ev->live))
+		return false;
+	lpmu_kind_save(c, ev);
+	if (ev->left > 0 && local64_read(&ev->event->hw.prev_count) < 0)
+		return false;
+
+	/* A period that is too long for the counter takes several overflows. */
+	if (ev->left <= 0)
+		lpmu_overflow_sample(c, ev, regs);
+	if (likely(ev->live)) {
+		/* A tracer of the write could read the event before it has its new baseline. */
+		ev->live = LPMU_NOT_LIVE;
+		lpmu_kind_reload(c, ev);
+		ev->live = LPMU_LIVE_GATED;
+		lpmu_publish(ev);
+	}
+	return true;
+}
+
+u32 lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
+{
+	u32 interrupting = c->interrupting, overflowed = 0;
 	struct lpmu_regs *r = &c->regs;
-	u32 interrupting = c->interrupting;
 	u8 unmask = r->desc->unmask;
-	bool found = false;
 	unsigned int pmd;
 
-	lpmu_stop_pmds(r, to_stop_in_handler(c));
+	lpmu_stop_pmds(r, pmds_to_stop(c));
 	if (unmask == LPMU_UNMASK_FIRST)
 		lpmu_hw_unmask();
 
 	lpmu_for_each(pmd, interrupting) {
-		struct lpmu_event *ev = c->event[pmd];
-
-		if (unlikely(!ev->live))
-			continue;
-		lpmu_update(c, ev);
-		if (ev->left > 0 && local64_read(&ev->event->hw.prev_count) < 0)
-			continue;
-
-		found = true;
-		if (ev->left <= 0)
-			lpmu_period_sample(c, ev, regs);
-		if (likely(ev->live)) {
-			/* A tracer may read the event from within the write. */
-			ev->live = false;
-			lpmu_period_load(c, ev);
-			ev->live = true;
-			lpmu_publish(ev);
-		}
+		if (handle_event(c, c->event[pmd], regs))
+			overflowed |= BIT(pmd);
 	}
 	lpmu_ack(r, interrupting);
 
@@ -64,5 +80,5 @@ bool lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 	lpmu_start_pmds(r, r->used_pmds);
 	if (unmask == LPMU_UNMASK_LAST)
 		lpmu_hw_unmask();
-	return found;
+	return overflowed;
 }

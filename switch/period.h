@@ -1,38 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sample periods. */
+/* Sample periods, for every kind of PMD. All of this runs inside a section. */
 #ifndef LAZYPMU_SWITCH_PERIOD_H
 #define LAZYPMU_SWITCH_PERIOD_H
 
-#include "pmu_cpu.h"
+#include "switch/hooks.h"
 
 /**
- * lpmu_period_load() - load a sampling event's counter for its next sample
- * @c:	the CPU, disabled
- * @ev:	the event, up to date
- */
-void lpmu_period_load(struct lpmu_cpu *c, struct lpmu_event *ev);
-
-/**
- * lpmu_period_begin() - take in what perf changed while an event was stopped
- * @c:	the CPU, disabled
+ * lpmu_period_begin() - take in what perf has changed while an event was not live
+ * @c:	the CPU
  * @ev:	a sampling event that is about to start
  */
 void lpmu_period_begin(struct lpmu_cpu *c, struct lpmu_event *ev);
 
 /**
- * lpmu_period_elapse() - count events towards the next sample
- * @c:		the CPU, disabled
- * @ev:		a sampling event, whose count has them already
- * @delta:	how many
+ * lpmu_period_due() - see to a sample that has fallen due
+ * @c:	the CPU
+ * @ev:	a sampling event whose &lpmu_event.left is not above 0
  */
-void lpmu_period_elapse(struct lpmu_cpu *c, struct lpmu_event *ev, u64 delta);
+void lpmu_period_due(struct lpmu_cpu *c, struct lpmu_event *ev);
 
 /**
- * lpmu_period_sample() - write the sample that is due, and start a new period
- * @c:		the CPU, disabled
+ * lpmu_period_sample() - write the sample that is due, and start the next period
+ * @c:		the CPU, in the overflow handler
  * @ev:		a live sampling event
- * @regs:	what was interrupted
+ * @regs:	the registers of what was interrupted
  */
 void lpmu_period_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_regs *regs);
+
+static inline void lpmu_period_set_left(struct lpmu_event *ev, s64 left)
+{
+	ev->left = left;
+	local64_set(&ev->event->hw.period_left, left);
+}
+
+/* Counts @delta events, which the count has already, towards the next sample. */
+static __always_inline void lpmu_period_elapse(struct lpmu_cpu *c, struct lpmu_event *ev,
+					       u64 delta)
+{
+	lpmu_period_set_left(ev, ev->left - delta);
+	if (ev->left <= 0)
+		lpmu_period_due(c, ev);
+}
 
 #endif /* LAZYPMU_SWITCH_PERIOD_H */

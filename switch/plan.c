@@ -1,38 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The plan: which event is to have which counter.
+ * The plan: which added event is to have which counter.
  *
  * perf adds events one at a time and needs an answer for each, but only the
- * whole set shows which placement is best. So an event gets any place that
- * works, and the scheduler has the last word when the PMU is enabled again.
- * Until then no register is touched, and a failed group leaves no trace.
+ * whole set shows which placement is best. So an event first gets any place that
+ * works, and the scheduler has the last word when the plan is applied. Until
+ * then no register is touched, so a group that does not fit leaves no trace.
  */
 #include <linux/errno.h>
 
 #include "switch/plan.h"
 
-int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const char **why)
-{
-	struct lpmu_spec spec = {};
-	int err;
-
-	err = desc->family->encode(desc, &ev->raw, &spec, why);
-	if (err)
-		return err;
-
-	ev->spec = spec;
-	ev->desc = desc;
-	ev->flags &= ~LPMU_EV_PAIR;
-	if (spec.flags & LPMU_SPEC_PAIR)
-		ev->flags |= LPMU_EV_PAIR;
-	ev->config = LPMU_NEW_CONFIG;
-	ev->place = (struct lpmu_place){};
-	ev->private = false;
-	return 0;
-}
-
-/* An event that comes back to find its selector in place has not left. */
-static bool in_place(const struct lpmu_cpu *c, const struct lpmu_event *ev)
+/*
+ * Whether the scheduler should try to keep an event on its last counter. That is
+ * so if it is live there, or if that counter's selector still holds its config.
+ */
+static bool claims_last_place(const struct lpmu_cpu *c, const struct lpmu_event *ev)
 {
 	const struct lpmu_pmd *d = &c->regs.desc->pmd[ev->place.pmd];
 
@@ -45,7 +28,7 @@ static void make_request(const struct lpmu_cpu *c, const struct lpmu_event *ev,
 	req->spec = &ev->spec;
 	req->pinned = ev->event->group_leader->attr.pinned;
 	req->now = ev->place;
-	if (!in_place(c, ev))
+	if (!claims_last_place(c, ev))
 		req->now.pmd = LPMU_NONE;
 }
 
@@ -53,8 +36,8 @@ static void assign(struct lpmu_cpu *c, struct lpmu_event *ev, struct lpmu_place 
 {
 	ev->planned = place;
 	c->event[place.pmd] = ev;
-	if (ev->flags & LPMU_EV_PAIR)
-		c->event[place.pmd + 1] = ev;
+	/* The second PMD of a pair names the event too. */
+	c->event[place.pmd + (ev->span >> 1)] = ev;
 	c->assigned |= lpmu_pmds(ev, place.pmd);
 }
 
@@ -64,8 +47,9 @@ static struct lpmu_event *event_of(const struct lpmu_request *req)
 }
 
 /*
- * The claim of an event that comes back must not push a live one off its
- * counter. If it may have, withdraws all such claims and returns true.
+ * The scheduler weighs all claims alike, but moving a live event is dearer than
+ * moving one that is only coming back. So if the result moves a live event, this
+ * drops the claims of the others, and returns true to ask for a second try.
  */
 static bool withdraw_claims(struct lpmu_request *req, unsigned int n)
 {
@@ -82,7 +66,7 @@ static bool withdraw_claims(struct lpmu_request *req, unsigned int n)
 	return moved;
 }
 
-/* Places all events of the plan anew, and @extra with them if there is one. */
+/* Has the scheduler place all events of the plan, and @extra too unless that is NULL. */
 static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 {
 	const struct lpmu_sched_view view = {
@@ -103,6 +87,7 @@ static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 	lpmu_for_each(pmd, c->assigned) {
 		if (c->event[pmd]->planned.pmd != pmd)
 			continue;
+		/* Carry each pending bit over, by the event's index in req[]. */
 		starting |= (c->pending >> pmd & 1) << n;
 		make_request(c, c->event[pmd], &req[n++]);
 	}
@@ -124,13 +109,13 @@ static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 	return 0;
 }
 
-/* An event that needs only a counter fits if one of its counters is free. */
+/* An event that needs one counter, and no shared PMC, can take any free one that suits it. */
 static bool take_free_counter(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	u32 free = READ_ONCE(c->allowed) & ~c->assigned;
 	unsigned int i;
 
-	if (ev->flags & LPMU_EV_PAIR)
+	if (ev->span != 1)
 		return false;
 
 	for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
@@ -163,9 +148,10 @@ void lpmu_plan_settle(struct lpmu_cpu *c)
 }
 
 /*
- * Counters that run free are read one after another. In user mode that makes
- * no difference, but members that count kernel mode would see each other being
- * read. Those, and a sampling event's companions, start and stop together.
+ * Counters that run free are read one after another. Events that count only user
+ * mode cannot tell, but members that count kernel mode would count the reading of
+ * the others. So such a group is gated: its counters start and stop together. So
+ * is a group with a sampling member, whose counter has to stop anyway.
  */
 void lpmu_plan_group(struct lpmu_cpu *c)
 {

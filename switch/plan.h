@@ -6,16 +6,6 @@
 #include "pmu_cpu.h"
 
 /**
- * lpmu_event_encode() - work out what an event needs on one type of core
- * @ev:		an event that is not added, with @ev->raw filled in
- * @desc:	the type of core
- * @why:	gets the reason for a failure
- *
- * Return: 0, or an errno with @ev unchanged.
- */
-int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc, const char **why);
-
-/**
  * lpmu_plan_last_place() - give an event its last place, if that is free and set up
  * @c:	the CPU
  * @ev:	an event that is not added

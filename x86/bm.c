@@ -131,6 +131,7 @@ static const struct lpmu_family bm_family = {
 static const struct lpmu_desc bm_desc = {
 	.name = "branch_monitoring",
 	.family = &bm_family,
+	.flags = LPMU_DESC_NO_RDPMC,
 	.pmd_mask = BIT(LPMU_BM_COUNTERS) - 1,
 	.width = 48,
 	.value_mask = GENMASK_ULL(47, 0),
