@@ -278,6 +278,18 @@ static void scrub_all(struct lpmu_cpu *c)
 	restore_and_scrub(c);
 }
 
+/*
+ * Some counters interrupt only at the event after the one that wraps them, and
+ * forget the wrap if they are stopped in between. Saving them finds such a wrap.
+ */
+static noinline void catch_silent_wraps(struct lpmu_cpu *c)
+{
+	unsigned int pmd;
+
+	lpmu_for_each(pmd, c->interrupting & ~c->regs.running)
+		lpmu_kind_save(c, c->event[pmd]);
+}
+
 static __always_inline void apply_plan(struct lpmu_cpu *c)
 {
 	struct lpmu_regs *r = &c->regs;
@@ -307,7 +319,11 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 		}
 	}
 
-	lpmu_start_pmds(r, r->used_pmds);
+	if (r->used_pmds & ~r->running) {
+		if (unlikely(r->desc->flags & LPMU_DESC_STICKY_CTL))
+			catch_silent_wraps(c);
+		lpmu_set_running(r, r->running | r->used_pmds);
+	}
 }
 
 static __always_inline void close_outermost(struct lpmu_cpu *c)
