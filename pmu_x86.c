@@ -24,6 +24,7 @@
 #include "perf/nmi.h"
 #include "perf/rdpmc.h"
 #include "perf/sysfs.h"
+#include "perf/throttle.h"
 
 DEFINE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
 struct lpmu_unit *lpmu_core_unit __ro_after_init;
@@ -103,9 +104,12 @@ static int __init lpmu_init(void)
 	lpmu_call_init();
 	lpmu_user_return_init();
 	lpmu_bm_detect();
-	err = lpmu_nmi_init();
+	err = lpmu_throttle_init();
 	if (err)
 		return err;
+	err = lpmu_nmi_init();
+	if (err)
+		goto err_throttle;
 	err = lpmu_host_init();
 	if (err)
 		goto err_nmi;
@@ -131,6 +135,8 @@ err_owner:
 	lpmu_host_exit();
 err_nmi:
 	lpmu_nmi_exit();
+err_throttle:
+	lpmu_throttle_exit();
 	lpmu_call_exit();
 	lpmu_types_free();
 	return err;
@@ -146,6 +152,7 @@ static void __exit lpmu_exit(void)
 	lpmu_sysfs_exit();
 	lpmu_host_exit();
 	lpmu_nmi_exit();
+	lpmu_throttle_exit();
 	lpmu_call_exit();
 	lpmu_types_free();
 }

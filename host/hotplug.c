@@ -9,7 +9,6 @@
 #include "host/smt.h"
 #include "host/unit.h"
 #include "perf/bm.h"
-#include "perf/nmi.h"
 #include "pmu_ctxsw.h"
 #include "switch/life.h"
 
@@ -25,7 +24,6 @@ static int prepare_cpu(unsigned int cpu)
 	lpmu_abandon(c);
 	c->tidy = true;
 	lpmu_abandon(per_cpu_ptr(&lpmu_bm_cpu, cpu));
-	lpmu_nmi_prepare(cpu);
 	lpmu_owner_unlock();
 	return 0;
 }

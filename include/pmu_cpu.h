@@ -124,6 +124,9 @@ struct lpmu_kind {
  * @state:	for a kind whose PMD holds more than a count, what it last held
  * @spec:	what it needs from the hardware
  * @raw:	the raw encoding that @spec is made from
+ * @throttled_in: the window in which it was last throttled, or 0
+ * @debt:	for perf/throttle.c: what its interrupts have cost, less its credit
+ * @paid_until:	for perf/throttle.c: the time up to which it has been given credit
  * @handler:	for perf/sample.c: perf's overflow handler, if ours stands before it
  * @maps:	for perf/rdpmc.c: how many mappings it has
  * @grants:	for perf/rdpmc.c: those mappings bring the right to use RDPMC
@@ -146,6 +149,9 @@ struct lpmu_event {
 	u64 state;
 	struct lpmu_spec spec;
 	struct lpmu_raw raw;
+	u64 throttled_in;
+	u64 debt;
+	u64 paid_until;
 	perf_overflow_handler_t handler;
 	unsigned int maps;
 	bool grants;
@@ -159,7 +165,7 @@ struct lpmu_event {
  * @scrubs:	idle counters that were zeroed to hide their value
  * @moves:	live events that were moved to another counter
  * @interrupts:	overflow interrupts that were handled
- * @throttles:	times that sampling was held back
+ * @throttles:	times that an event's samples were held back
  */
 struct lpmu_stats {
 	u64 avoided;
@@ -187,7 +193,6 @@ struct lpmu_stats {
  * @replan:	the plan fits, but may not be the best, and needs PMCs written
  * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
  * @tidy:	leave nothing in a counter that is not in use. This excludes @watched.
- * @throttled:	take no samples for now
  * @txn:	the latest member of the group that is being added
  * @regs:	the record
  * @stats:	the totals
@@ -211,7 +216,6 @@ struct lpmu_cpu {
 	bool replan;
 	bool watched;
 	bool tidy;
-	bool throttled;
 	struct lpmu_event *txn;
 	struct lpmu_regs regs;
 	struct lpmu_stats stats;

@@ -54,6 +54,7 @@ static void count_detection(struct lpmu_cpu *c, struct lpmu_event *ev)
 static u32 harvest(struct lpmu_cpu *c, u64 *status)
 {
 	u64 seen = lpmu_read_reg(&c->regs, c->regs.desc->pmd[0].addr);
+	bool throttled = false;
 	unsigned int pmd;
 	u32 found = 0;
 
@@ -67,6 +68,7 @@ static u32 harvest(struct lpmu_cpu *c, u64 *status)
 
 		if (!ev->live)
 			continue;
+		throttled |= lpmu_throttled(ev);
 		if (seen & LPMU_BM_HIT(ev->place.pmd)) {
 			count_detection(c, ev);
 			found |= BIT(ev->place.pmd);
@@ -76,7 +78,7 @@ static u32 harvest(struct lpmu_cpu *c, u64 *status)
 		lpmu_hook_expect_nmi();
 
 	/* The hardware is frozen while the signal stands, and that is how we throttle it. */
-	*status = c->throttled ? LPMU_BM_SIGNALLED : 0;
+	*status = throttled ? LPMU_BM_SIGNALLED : 0;
 	if (*status != seen)
 		write_status(c, *status);
 	return found;

@@ -6,12 +6,6 @@
 int lpmu_nmi_init(void);
 void lpmu_nmi_exit(void);
 
-/**
- * lpmu_nmi_prepare() - forget a CPU's throttling, before it comes up
- * @cpu: the CPU
- */
-void lpmu_nmi_prepare(unsigned int cpu);
-
 /** lpmu_nmi_resume() - make up for a replay's interrupt that a suspend has lost */
 void lpmu_nmi_resume(void);
 

@@ -28,6 +28,13 @@ void lpmu_hook_expect_nmi(void);
 void lpmu_hook_replay(void);
 
 /**
+ * lpmu_hook_throttle_window() - name this CPU's current throttling window
+ *
+ * Return: a number other than 0, which no other window has on any CPU.
+ */
+u64 lpmu_hook_throttle_window(void);
+
+/**
  * lpmu_hook_write_sample() - hand one sample, of hw.last_period events, to perf
  * @ev:		the event. perf may read or stop it, or its group, meanwhile.
  * @regs:	the registers of what was interrupted

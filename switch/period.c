@@ -37,7 +37,7 @@ static void report_lost(struct lpmu_event *ev, u64 samples)
 /* Only the overflow handler writes samples. If that is the caller, it does so next. */
 void lpmu_period_due(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	if (c->throttled)
+	if (lpmu_throttled(ev))
 		report_lost(ev, next_period(ev) + 1);
 	else if (!lpmu_in_handler(c))
 		lpmu_hook_replay();

@@ -42,4 +42,10 @@ static __always_inline void lpmu_period_elapse(struct lpmu_cpu *c, struct lpmu_e
 		lpmu_period_due(c, ev);
 }
 
+/* Whether the event may take no samples for now. A throttle ends with its window. */
+static __always_inline bool lpmu_throttled(const struct lpmu_event *ev)
+{
+	return unlikely(ev->throttled_in) && ev->throttled_in == lpmu_hook_throttle_window();
+}
+
 #endif /* LAZYPMU_SWITCH_PERIOD_H */

@@ -39,7 +39,7 @@ void lpmu_sampling_reload(struct lpmu_cpu *c, struct lpmu_event *ev)
 	u64 load = c->regs.desc->pmd[pmd].max_period;
 
 	/* If a sample is due already, or none is allowed, put the interrupt far off. */
-	if (likely(ev->left > 0 && !c->throttled))
+	if (likely(ev->left > 0 && !lpmu_throttled(ev)))
 		load = min(load, max3((u64)ev->left, (u64)ev->spec.min_period, (u64)MIN_LOAD) + align);
 	load &= ~align;
 

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Holding back events that interrupt too often. perf does not do that for us, as
+ * our samples reach it by the path of software events.
+ *
+ * Each event has a debt, in nanoseconds. Its interrupts add to the debt, and the
+ * passing of time pays it off. An event whose debt reaches the limit is throttled:
+ * it goes on counting, but its samples are lost until the next tick. So it gets a
+ * burst at first and then its share in each tick, and other events lose nothing.
+ *
+ * Time pays only when a timer interrupt ends the CPU's current window. So a storm
+ * of NMIs that keeps all other interrupts out earns nothing, and soon stops.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "compat.h"
+
+#include <linux/cpuhotplug.h>
+#include <linux/irq_work.h>
+#include <linux/moduleparam.h>
+#include <linux/timekeeping.h>
+
+#include "host/unit.h"
+#include "perf/bm.h"
+#include "perf/throttle.h"
+#include "pmu_ctxsw.h"
+#include "pmu_trace.h"
+#include "switch/period.h"
+
+/* The limit of an event's debt, and the length of a window in which none reaches it. */
+#define WINDOW_NS	(100 * NSEC_PER_MSEC)
+/* If an interrupt seems to take longer than this, a hypervisor has had the CPU. */
+#define MAX_HANDLER_NS	NSEC_PER_MSEC
+#define DEFAULT_MAX_INTERRUPTS	2000
+
+static unsigned int max_interrupts = DEFAULT_MAX_INTERRUPTS;
+/* The least that an interrupt adds to a debt. */
+static u32 min_cost = WINDOW_NS / DEFAULT_MAX_INTERRUPTS;
+
+static int set_max_interrupts(const char *val, const struct kernel_param *kp)
+{
+	int err = param_set_uint_minmax(val, kp, 1, 1000000);
+
+	WRITE_ONCE(min_cost, DIV_ROUND_UP(WINDOW_NS, max_interrupts));
+	return err;
+}
+
+static const struct kernel_param_ops max_interrupts_ops = {
+	.set = set_max_interrupts,
+	.get = param_get_uint,
+};
+module_param_cb(max_interrupts, &max_interrupts_ops, &max_interrupts, 0644);
+MODULE_PARM_DESC(max_interrupts, "Interrupts per event and 100 ms before its samples are held back (1 to 1000000)");
+
+/**
+ * struct window - one CPU's current window, which opens at its first interrupt
+ * @id:		its number; see lpmu_hook_throttle_window()
+ * @began:	when it opened
+ * @interrupts:	how many have come in it, so 0 until it opens
+ * @throttling:	an event has been throttled in it
+ * @arm:	starts @timer, which an NMI cannot do
+ * @timer:	ends it
+ */
+struct window {
+	u64 id;
+	u64 began;
+	unsigned int interrupts;
+	bool throttling;
+	struct irq_work arm;
+	struct hrtimer timer;
+};
+
+static DEFINE_PER_CPU(struct window, windows);
+static enum cpuhp_state prepare_state;
+
+u64 lpmu_hook_throttle_window(void)
+{
+	return this_cpu_read(windows.id);
+}
+
+/* The event's counter has been reloaded already, so this takes effect at its next interrupt. */
+static noinline void throttle(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	ev->debt = WINDOW_NS;
+	if (lpmu_throttled(ev))
+		return;
+	ev->throttled_in = w->id;
+	ev->paid_until = ktime_get_mono_fast_ns();
+	c->stats.throttles++;
+	if (!w->throttling) {
+		w->throttling = true;
+		irq_work_queue(&w->arm);
+	}
+}
+
+void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
+{
+	struct window *w = this_cpu_ptr(&windows);
+	unsigned int pmd;
+	u32 cost;
+
+	if (unlikely(!w->interrupts++)) {
+		w->began = ktime_get_mono_fast_ns();
+		irq_work_queue(&w->arm);
+	}
+
+	/* At this price, the live events together can keep at most half of the CPU busy. */
+	cost = min_t(u64, ns, MAX_HANDLER_NS) * 2 * hweight32(c->interrupting);
+	cost = max(cost, READ_ONCE(min_cost));
+
+	lpmu_for_each(pmd, pmds) {
+		struct lpmu_event *ev = c->event[pmd];
+
+		if (unlikely(ev->paid_until < w->began)) {
+			ev->debt -= min(ev->debt, w->began - ev->paid_until);
+			ev->paid_until = w->began;
+		}
+		ev->debt += cost;
+		if (unlikely(ev->debt >= WINDOW_NS))
+			throttle(w, c, ev);
+	}
+}
+
+static void arm_timer(struct irq_work *work)
+{
+	struct window *w = container_of(work, struct window, arm);
+	bool throttling = READ_ONCE(w->throttling);
+
+	hrtimer_start(&w->timer, ns_to_ktime(throttling ? TICK_NSEC : WINDOW_NS),
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	if (!throttling)
+		return;
+	trace_lazypmu_throttle(true, w->interrupts);
+	pr_warn_ratelimited("CPU %d: throttled after %u interrupts in %llu ms, samples are being lost; use a longer period\n",
+			    smp_processor_id(), w->interrupts,
+			    (ktime_get_mono_fast_ns() - w->began) / NSEC_PER_MSEC);
+}
+
+static void next_window(struct window *w)
+{
+	w->id += nr_cpu_ids;
+	w->interrupts = 0;
+	w->throttling = false;
+}
+
+/* Saving a throttled event counts its lost samples, and restoring it lets it sample again. */
+static void requeue_throttled(struct lpmu_cpu *c)
+{
+	unsigned int pmd;
+
+	lpmu_for_each(pmd, c->interrupting) {
+		if (lpmu_throttled(c->event[pmd]))
+			lpmu_requeue(c, BIT(pmd));
+	}
+}
+
+static enum hrtimer_restart end_window(struct hrtimer *timer)
+{
+	struct window *w = container_of(timer, struct window, timer);
+	struct lpmu_cpu *core = this_cpu_ptr(&lpmu_core_cpu);
+	struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
+
+	/* The timer of a CPU that has gone offline ends up on another. */
+	if (w != this_cpu_ptr(&windows))
+		return HRTIMER_NORESTART;
+
+	/* With a section open on every unit, no NMI can charge an event meanwhile. */
+	lpmu_enter(core);
+	lpmu_enter(bm);
+	requeue_throttled(core);
+	requeue_throttled(bm);
+	if (w->throttling)
+		trace_lazypmu_throttle(false, w->interrupts);
+	next_window(w);
+
+	lpmu_enable(bm);
+	lpmu_enable(core);
+	return HRTIMER_NORESTART;
+}
+
+/* Runs on another CPU, before @cpu comes up. */
+static int prepare_cpu(unsigned int cpu)
+{
+	struct window *w = per_cpu_ptr(&windows, cpu);
+
+	hrtimer_cancel(&w->timer);
+	next_window(w);
+	return 0;
+}
+
+int __init lpmu_throttle_init(void)
+{
+	unsigned int cpu;
+	int state;
+
+	for_each_possible_cpu(cpu) {
+		struct window *w = per_cpu_ptr(&windows, cpu);
+
+		w->id = cpu + 1;
+		w->arm = IRQ_WORK_INIT_HARD(arm_timer);
+		hrtimer_setup(&w->timer, end_window, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	}
+
+	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/lazypmu:throttle",
+					  prepare_cpu, NULL);
+	if (state < 0)
+		return state;
+	prepare_state = state;
+	return 0;
+}
+
+void lpmu_throttle_exit(void)
+{
+	unsigned int cpu;
+
+	cpuhp_remove_state_nocalls(prepare_state);
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(&per_cpu_ptr(&windows, cpu)->arm);
+		hrtimer_cancel(&per_cpu_ptr(&windows, cpu)->timer);
+	}
+}

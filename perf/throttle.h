@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Holding back events that interrupt too often. */
+#ifndef LAZYPMU_PERF_THROTTLE_H
+#define LAZYPMU_PERF_THROTTLE_H
+
+#include "pmu_cpu.h"
+
+int lpmu_throttle_init(void);
+
+/** lpmu_throttle_exit() - undo lpmu_throttle_init(), after the last interrupt */
+void lpmu_throttle_exit(void);
+
+/**
+ * lpmu_throttle_charge() - charge one interrupt to the events that caused it
+ * @c:		this CPU, in the overflow handler
+ * @pmds:	the first PMD of each of those events
+ * @ns:		how long the handler took
+ */
+void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns);
+
+#endif /* LAZYPMU_PERF_THROTTLE_H */
