@@ -295,11 +295,15 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 	struct lpmu_regs *r = &c->regs;
 
 	if (c->pending || c->replan) {
+		if (unlikely(c->announce)) {
+			c->announce = false;
+			lpmu_hook_arrival();
+		}
 		/*
 		 * perf adds a task's events after the CPU has loaded its mm. So if there
 		 * are any, the CPU's right to use RDPMC is that of the task that runs next.
 		 */
-		if (unlikely(c->tidy || (c->pending && lpmu_hw_user_rdpmc())))
+		if (unlikely(c->policy == LPMU_EAGER || (c->pending && lpmu_hw_user_rdpmc())))
 			restore_and_scrub(c);
 		else
 			restore(c, false);
@@ -310,10 +314,10 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 
 	/* Whatever is exposed is scrubbed at a return to user mode, or else now. */
 	if (unlikely(!c->watched)) {
-		if (c->tidy && c->claimed)
+		if (c->policy == LPMU_EAGER && c->claimed)
 			lpmu_wipe(r, r->writable & ~r->used_pmds);
 		if (lpmu_exposed(c)) {
-			c->watched = !c->tidy && lpmu_hook_watch_user_return();
+			c->watched = c->policy != LPMU_EAGER && lpmu_hook_watch_user_return();
 			if (!c->watched)
 				scrub_all(c);
 		}

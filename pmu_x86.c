@@ -11,12 +11,9 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "host/call.h"
-#include "host/orphan.h"
 #include "host/probe.h"
 #include "host/setup.h"
 #include "host/unit.h"
-#include "host/user_return.h"
 #include "perf/bm.h"
 #include "perf/callbacks.h"
 #include "perf/debugfs.h"
@@ -74,48 +71,24 @@ static const struct lpmu_unit core_model __initconst = {
 	},
 };
 
-/* Returns whether no PMU serves raw events, or an errno. */
-static int __init builtin_driver_absent(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_RAW,
-		.size = sizeof(attr),
-		.disabled = 1,
-	};
-	struct perf_event *event;
-
-	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
-	if (IS_ERR(event))
-		return PTR_ERR(event) == -ENOMEM ? -ENOMEM : PTR_ERR(event) == -ENOENT;
-	perf_event_release_kernel(event);
-	return 0;
-}
-
 static int __init lpmu_init(void)
 {
 	const struct lpmu_desc *desc;
 	int err;
 
-	err = builtin_driver_absent();
-	if (err < 0)
-		return err;
-	lpmu_sole = err;
-
-	lpmu_call_init();
-	lpmu_user_return_init();
 	lpmu_bm_detect();
-	err = lpmu_throttle_init();
+	err = lpmu_host_init();
 	if (err)
 		return err;
+	err = lpmu_throttle_init();
+	if (err)
+		goto err_host;
 	err = lpmu_nmi_init();
 	if (err)
 		goto err_throttle;
-	err = lpmu_host_init();
-	if (err)
-		goto err_nmi;
 	err = lpmu_sysfs_init();
 	if (err)
-		goto err_owner;
+		goto err_nmi;
 	/* Events may be opened from here on, so nothing after it may fail. */
 	err = lpmu_unit_register(&lpmu_core_unit, &core_model, "lazypmu");
 	if (err)
@@ -131,30 +104,25 @@ static int __init lpmu_init(void)
 
 err_sysfs:
 	lpmu_sysfs_exit();
-err_owner:
-	lpmu_host_exit();
 err_nmi:
 	lpmu_nmi_exit();
 err_throttle:
 	lpmu_throttle_exit();
-	lpmu_call_exit();
-	lpmu_types_free();
+err_host:
+	lpmu_host_exit();
 	return err;
 }
 module_init(lpmu_init);
 
 static void __exit lpmu_exit(void)
 {
-	lpmu_orphans_exit();
 	lpmu_debugfs_exit();
 	lpmu_bm_unregister();
 	lpmu_unit_unregister(lpmu_core_unit);
 	lpmu_sysfs_exit();
-	lpmu_host_exit();
 	lpmu_nmi_exit();
 	lpmu_throttle_exit();
-	lpmu_call_exit();
-	lpmu_types_free();
+	lpmu_host_exit();
 }
 module_exit(lpmu_exit);
 

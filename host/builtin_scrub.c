@@ -1,12 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A workaround for the built-in driver's late zeroing of its counters. */
-#include <linux/kthread.h>
+/*
+ * A workaround for the built-in driver's late zeroing of its counters.
+ *
+ * That driver remembers which counters it has used on a CPU. It zeroes them when
+ * the CPU next loads an mm that has the right to use RDPMC, even if we count on
+ * them by then. So when our first event arrives on a CPU, we load such an mm
+ * ourselves, at a moment when no count can be lost. With the system's rdpmc
+ * setting at 0 no mm has the right, and foreign.c deals with what may follow.
+ *
+ * This would be needless if the built-in driver zeroed its counters when it gives
+ * up their reservation.
+ */
+#include <linux/mmu_context.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 
 #include "host/builtin_scrub.h"
-#include "host/rdpmc_right.h"
+#include "host/thread.h"
+#include "host/unit.h"
+#include "switch/life.h"
+
+static DEFINE_PER_CPU(bool, expected);
+static DEFINE_PER_CPU(struct lpmu_job, scrub_job);
 
 static struct mm_struct *get_init_process_mm(void)
 {
@@ -23,24 +39,64 @@ static struct mm_struct *get_init_process_mm(void)
 	return mm;
 }
 
-/*
- * The built-in driver zeroes the counters that it has used when the CPU next
- * loads an mm with the right, whoever is counting by then. So load one now.
- * That of init is always there, and gains nothing by the moment's grant. With
- * the system's rdpmc setting at 0 this has no effect: see pmu_foreign.c.
- */
-void lpmu_flush_builtin_scrub(void)
+/* The kernel looks at an mm's right only when it replaces another mm. */
+static void unload_mm(void)
 {
-	struct mm_struct *mm = get_init_process_mm();
+	guard(preempt)();
+	leave_mm();
+}
 
+/* The mm of init is always there, and has the right for too short a time to use it. */
+static void load_mm_with_right(void)
+{
+	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
+	struct mm_struct *mm;
+
+	if (!this_cpu_xchg(expected, false))
+		return;
+	mm = get_init_process_mm();
 	if (!mm)
 		return;
 
-	lpmu_drop_lazy_mm();
+	/* A CPU-wide event may be live. What it misses is this thread's own work. */
+	scoped_guard(irqsave)
+		lpmu_suspend(c);
+	unload_mm();
 	atomic_inc(&mm->context.perf_rdpmc_allowed);
 	kthread_use_mm(mm);
 	atomic_dec(&mm->context.perf_rdpmc_allowed);
 	kthread_unuse_mm(mm);
-	lpmu_drop_lazy_mm();
+	unload_mm();
+	scoped_guard(irqsave)
+		lpmu_resume(c);
 	mmput(mm);
+}
+
+void lpmu_builtin_scrub_trigger(void)
+{
+	if (this_cpu_read(expected))
+		lpmu_job_queue(this_cpu_ptr(&scrub_job));
+}
+
+void lpmu_builtin_scrub_expect(void)
+{
+	unsigned int cpu;
+
+	if (lpmu_sole)
+		return;
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu(expected, cpu), true);
+
+	migrate_disable();
+	lpmu_builtin_scrub_trigger();
+	lpmu_job_wait(!this_cpu_read(expected));
+	migrate_enable();
+}
+
+void __init lpmu_builtin_scrub_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		lpmu_job_init(per_cpu_ptr(&scrub_job, cpu), cpu, load_mm_with_right);
 }

@@ -3,12 +3,17 @@
 #ifndef LAZYPMU_HOST_BUILTIN_SCRUB_H
 #define LAZYPMU_HOST_BUILTIN_SCRUB_H
 
+void lpmu_builtin_scrub_init(void);
+
 /**
- * lpmu_flush_builtin_scrub() - let the built-in driver do now the zeroing that
- * it has put off on this CPU
+ * lpmu_builtin_scrub_expect() - note that the built-in driver may have used any CPU
  *
- * Runs in a kernel thread that is bound to the CPU, and may sleep.
+ * Call this when the counters become ours. It also brings the zeroing about on
+ * the calling CPU, where the first event is likely to run. May sleep.
  */
-void lpmu_flush_builtin_scrub(void);
+void lpmu_builtin_scrub_expect(void);
+
+/** lpmu_builtin_scrub_trigger() - bring it about on this CPU soon, unless that is done */
+void lpmu_builtin_scrub_trigger(void);
 
 #endif /* LAZYPMU_HOST_BUILTIN_SCRUB_H */

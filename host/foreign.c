@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Following what others write while the counters are ours.
+ * A workaround for what others write to the PMU while the counters are ours.
  *
  * The reservation keeps the built-in driver's events away, but not its writes:
  *
  *  - It rewrites the global control at each NMI while Intel PT is in use, at each
  *    switch of a task whose software event has outlived one of its groups, and
  *    when KVM switches SVM on or off.
- *  - It zeroes counters that it once used, if lpmu_flush_builtin_scrub() could not
- *    make it do so earlier.
+ *  - It zeroes counters that it once used, if builtin_scrub.c could not make it
+ *    do so in time.
  *
- * And a host-only selector counts nothing while SVM is off, so that bit must come
- * and go with it. All of these are MSR writes, and the kernel has a tracepoint
- * for those, which our own writes bypass.
+ * Also, a host-only selector counts nothing while SVM is off, so we must know when
+ * KVM changes that. All of these are MSR writes. The kernel has a tracepoint for
+ * those, which our own writes bypass, so we attach to it and put things right.
+ *
+ * This would be needless if the built-in driver wrote nothing while it lacks the
+ * reservation, and if KVM told other drivers when it switches SVM.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -21,7 +24,6 @@
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/platform_device.h>
-#include <linux/workqueue.h>
 #include <asm/cpufeature.h>
 #include <asm/msr-trace.h>
 
@@ -45,6 +47,7 @@ static bool virt_matters(void)
 	return lpmu_type(0)->desc.host_only && boot_cpu_has(X86_FEATURE_SVM);
 }
 
+/* Resets this CPU's PMU, and restores its events. */
 static void resync(struct irq_work *work)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
@@ -56,7 +59,7 @@ static void resync(struct irq_work *work)
 				    smp_processor_id());
 }
 
-/* The built-in driver's scrub runs with interrupts off, and never within our code. */
+/* The built-in driver zeroes counters while it changes the mm, so no section is open. */
 static void check_counters(struct lpmu_cpu *c, unsigned int msr)
 {
 	const struct lpmu_desc *desc = c->regs.desc;
@@ -71,6 +74,12 @@ static void check_counters(struct lpmu_cpu *c, unsigned int msr)
 	}
 }
 
+/* The record strips the host-only bit exactly if SVM was off at the last reset. */
+static bool svm_changed(const struct lpmu_cpu *c, u64 efer)
+{
+	return virt_matters() && !!(efer & EFER_SVME) == !!c->regs.strip;
+}
+
 /* Runs in any context, after a write that is not ours. */
 static void on_write_msr(void *data, unsigned int msr, u64 value, int failed)
 {
@@ -82,15 +91,16 @@ static void on_write_msr(void *data, unsigned int msr, u64 value, int failed)
 	guard(irqsave)();
 	if (msr == c->regs.desc->global_ctl)
 		lpmu_restore_global(&c->regs, value);
-	else if (msr == MSR_EFER && virt_matters() && !(value & EFER_SVME) == !c->regs.strip)
+	else if (msr == MSR_EFER && svm_changed(c, value))
 		irq_work_queue(this_cpu_ptr(&resync_work));
 	else if (!value)
 		check_counters(c, msr);
 }
 
 /*
- * Until a foreign write is undone, a counter runs that a sampling event has left
- * just below zero. The resync wipes it, so that it explains only one NMI.
+ * A sampling event that has left may leave its counter stopped just below zero. A
+ * foreign write to the global control starts that counter until we undo the write,
+ * and it may overflow meanwhile. The resync wipes it, so it explains only one NMI.
  */
 bool lpmu_foreign_overflow(void)
 {
@@ -110,6 +120,7 @@ bool lpmu_foreign_overflow(void)
 	return false;
 }
 
+/* Repairs what was written before the tracepoint was attached. */
 static void catch_up(void *unused)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
@@ -122,7 +133,7 @@ static void catch_up(void *unused)
 		on_write_msr(NULL, MSR_EFER, lpmu_hw_read(MSR_EFER), 0);
 }
 
-/* Changing a tracepoint takes the hotplug lock, which whoever opens an event must not. */
+/* This runs as work, since it takes the hotplug lock, which an open must not take. */
 static void update_probe(struct work_struct *work)
 {
 	bool wanted;
@@ -133,7 +144,7 @@ static void update_probe(struct work_struct *work)
 		watching = !register_trace_write_msr(on_write_msr, NULL);
 		if (!watching)
 			pr_err("cannot follow other writes to the PMU: counts may be wrong beside Intel PT or KVM\n");
-		on_each_cpu(catch_up, NULL, true);
+		on_each_cpu_cond(lpmu_core_claimed, catch_up, NULL, true);
 	} else if (!wanted && watching) {
 		unregister_trace_write_msr(on_write_msr, NULL);
 		watching = false;
@@ -142,13 +153,13 @@ static void update_probe(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(probe_work, update_probe);
 
-/* Lingering spares the kernel a patch for each of many short-lived events. */
+/* Detaching patches the kernel, so it waits a second in case another event comes. */
 void lpmu_foreign_watch(bool on)
 {
 	if (lpmu_sole && !virt_matters())
 		return;
 	WRITE_ONCE(watch_wanted, on);
-	mod_delayed_work(system_highpri_wq, &probe_work, on ? 0 : HZ);
+	mod_delayed_work(system_dfl_wq, &probe_work, on ? 0 : HZ);
 }
 
 static void set_asleep(bool value)
@@ -175,9 +186,10 @@ static const struct dev_pm_ops sleep_ops = {
 };
 
 /*
- * A CPU that resumes makes traced writes before it has its per-CPU data back, and
- * triple faults if the tracepoint is on. A device is told of sleep after tasks
- * have frozen and before they thaw, so unlike a notifier it lets none run unwatched.
+ * A CPU that resumes from sleep makes traced writes before it has its per-CPU data
+ * back, and triple faults if the tracepoint is on. So we detach for the sleep. This
+ * device exists only to be told when. Unlike a PM notifier, it is told after tasks
+ * have frozen and before they thaw, so no task runs while we are detached.
  */
 static struct platform_driver sleep_driver = {
 	.driver = {
@@ -205,6 +217,7 @@ void lpmu_foreign_exit(void)
 {
 	unsigned int cpu;
 
+	WRITE_ONCE(watch_wanted, false);
 	cancel_delayed_work_sync(&probe_work);
 	update_probe(NULL);
 	tracepoint_synchronize_unregister();

@@ -9,15 +9,15 @@ int lpmu_foreign_init(void);
 void lpmu_foreign_exit(void);
 
 /**
- * lpmu_foreign_watch() - follow others' writes or not, as the counters change hands
- * @on: which
+ * lpmu_foreign_watch() - begin or end the watch, as the counters change hands
+ * @on: whether they are ours now. The change follows a moment after the call.
  */
 void lpmu_foreign_watch(bool on);
 
 /**
  * lpmu_foreign_overflow() - look for the cause of an NMI that no event explains
  *
- * The counters must be ours on this CPU.
+ * This CPU's core PMU must be claimed.
  *
  * Return: whether someone else's write has made a stopped counter overflow.
  */

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Taking the counters from the built-in driver, and handing them back. */
+/*
+ * Taking the counters from the built-in driver, and handing them back.
+ *
+ * The first event takes the kernel's reservation of the counters, which locks that
+ * driver out on all CPUs, and the last event gives it back. A CPU's registers are
+ * claimed only when an event is added there, and only such CPUs are wiped in the end.
+ */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/mutex.h>
+#include <linux/smp.h>
 #include <asm/nmi.h>
 
 #include "host/builtin_scrub.h"
-#include "host/call.h"
 #include "host/fold.h"
 #include "host/foreign.h"
 #include "host/owner.h"
@@ -14,88 +20,44 @@
 #include "host/unit.h"
 #include "host/user_return.h"
 #include "host/watchdog.h"
-#include "pmu_ctxsw.h"
 #include "switch/life.h"
 
 /*
- * Events are opened under perf's locks, which nest inside the hotplug lock. So
- * that one cannot be taken here. Instead our hotplug callbacks take owner_lock,
- * and a CPU in owner_cpus stays online while it is held.
+ * Events are opened under perf's locks, which nest inside the hotplug lock, so we
+ * cannot take that one. Instead our hotplug callbacks take owner_lock, and a CPU in
+ * ready_cpus stays online while owner_lock is held.
  */
 static DEFINE_MUTEX(owner_lock);
-static struct cpumask owner_cpus;
-/* Changes from and to zero under owner_lock. */
+static struct cpumask ready_cpus;
+/* The open events. This changes from and to zero only under owner_lock. */
 static atomic_t users;
 static bool allow_guarded = true;
-
-void lpmu_owner_lock(void)
-{
-	mutex_lock(&owner_lock);
-}
-
-void lpmu_owner_unlock(void)
-{
-	mutex_unlock(&owner_lock);
-}
 
 bool lpmu_owned(void)
 {
 	return atomic_read(&users);
 }
 
-static void on_each_owner_cpu(void (*fn)(void))
+bool lpmu_guarded_allowed(void)
 {
-	lockdep_assert_held(&owner_lock);
-	lpmu_call_on_cpus(&owner_cpus, fn);
+	return READ_ONCE(allow_guarded);
 }
 
 u32 lpmu_allowed_pmds(const struct lpmu_type *type)
 {
-	u32 pmds = type->desc.pmd_mask & ~(type->firmware | type->dead);
-
-	return READ_ONCE(allow_guarded) ? pmds : pmds & ~type->desc.guarded_pmds;
+	return lpmu_working_pmds(type) & ~(lpmu_guarded_allowed() ? 0 : type->desc.guarded_pmds);
 }
 
-/* Also for a CPU that is offline: perf may add events before it is fully up. */
-static void configure(struct lpmu_cpu *c)
+/* Tells a CPU which counters it has. It may be offline, as events can come early. */
+static void set_counters(unsigned int cpu)
 {
-	if (!c->regs.desc)
+	struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
+	const struct lpmu_type *type = lpmu_cpu_type(cpu);
+
+	if (!type)
 		return;
-	lpmu_attach(&c->regs, c->regs.desc, c->regs.desc->pmd_mask & ~lpmu_type_of(c)->firmware);
-	c->policy = lpmu_policy();
-	WRITE_ONCE(c->allowed, lpmu_allowed_pmds(lpmu_type_of(c)));
-}
-
-static void take_cpu(void)
-{
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-
-	if (!lpmu_sole)
-		lpmu_flush_builtin_scrub();
-
-	guard(irqsave)();
-	lpmu_suspend(c);
-	c->tidy = c->policy == LPMU_EAGER;
-	c->claimed = true;
-	lpmu_resume(c);
-	lpmu_fold_timer_start();
-}
-
-/*
- * On a CPU that is going offline, events come and go for a while yet. Tidying
- * up after each leaves nothing enabled after the last.
- */
-static void leave_cpu(void)
-{
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-
-	lpmu_fold_timer_stop(smp_processor_id());
-
-	guard(irqsave)();
-	lpmu_unwatch_user_return();
-	lpmu_disable(c);
-	c->tidy = true;
-	lpmu_enable(c);
+	WRITE_ONCE(c->allowed, lpmu_allowed_pmds(type));
+	lpmu_attach(&c->regs, &type->desc, type->desc.pmd_mask & ~type->firmware);
 }
 
 static void release_counters(const struct lpmu_desc *desc, u32 pmds, u32 pmcs)
@@ -108,13 +70,13 @@ static void release_counters(const struct lpmu_desc *desc, u32 pmds, u32 pmcs)
 		release_perfctr_nmi(desc->reserve_pmd[i]);
 }
 
-/* The built-in driver needs every counter, so those of one type lock it out. */
+/* The built-in driver reserves every general counter, so those of any one type lock it out. */
 static u32 reserved_counters(const struct lpmu_desc *desc)
 {
 	return desc->pmd_mask & ~desc->fixed_pmds;
 }
 
-/* In the built-in driver's order, so that of two who race, one wins. */
+/* The order is the built-in driver's, so if both of us try at once, one succeeds. */
 static int reserve_counters(const struct lpmu_desc *desc)
 {
 	u32 pmds = 0, pmcs = 0;
@@ -136,11 +98,20 @@ busy:
 	return -EBUSY;
 }
 
+static int probe(const struct cpumask *cpus)
+{
+	const char *why;
+	int err = lpmu_probe_counters(cpus, &why);
+
+	if (err)
+		pr_err_ratelimited("no usable PMU: %s\n", why);
+	return err;
+}
+
 static int take_over(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	unsigned int cpu;
-	const char *why;
 	int err;
 
 	err = reserve_counters(desc);
@@ -149,38 +120,35 @@ static int take_over(void)
 			lpmu_report_busy();
 		return err;
 	}
-
-	if (lpmu_probe_counters(&owner_cpus, &why)) {
-		pr_err_ratelimited("no usable PMU: %s\n", why);
+	err = probe(&ready_cpus);
+	if (err) {
 		release_counters(desc, reserved_counters(desc), reserved_counters(desc));
-		return -ENODEV;
+		return err;
 	}
 
-	lpmu_policy_freeze(&owner_cpus);
+	lpmu_policy_freeze(&ready_cpus);
 	for_each_possible_cpu(cpu)
-		configure(per_cpu_ptr(&lpmu_core_cpu, cpu));
-	on_each_owner_cpu(take_cpu);
+		set_counters(cpu);
+	for_each_cpu(cpu, &ready_cpus)
+		per_cpu(lpmu_core_cpu, cpu).policy = lpmu_policy();
 	lpmu_foreign_watch(true);
+	lpmu_builtin_scrub_expect();
 	return 0;
 }
 
-static void hand_back_cpu(void)
+static void hand_back_cpu(void *unused)
 {
-	leave_cpu();
-
-	guard(irqsave)();
-	lpmu_abandon(this_cpu_ptr(&lpmu_core_cpu));
+	lpmu_unclaim(this_cpu_ptr(&lpmu_core_cpu));
+	lpmu_user_return_stop();
+	lpmu_fold_timer_stop(smp_processor_id());
 }
 
 static void hand_back(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
-	unsigned int cpu;
 
 	lpmu_foreign_watch(false);
-	on_each_owner_cpu(hand_back_cpu);
-	for_each_cpu_andnot(cpu, cpu_possible_mask, &owner_cpus)
-		lpmu_abandon(per_cpu_ptr(&lpmu_core_cpu, cpu));
+	on_each_cpu_cond(lpmu_core_claimed, hand_back_cpu, NULL, true);
 	release_counters(desc, reserved_counters(desc), reserved_counters(desc));
 	lpmu_policy_thaw();
 	if (!lpmu_sole)
@@ -198,7 +166,7 @@ int lpmu_owner_get(void)
 	if (!lpmu_owned())
 		err = take_over();
 	if (!err)
-		atomic_inc_return(&users);	/* orders the takeover before its users */
+		atomic_set_release(&users, 1);
 	return err;
 }
 
@@ -210,46 +178,44 @@ void lpmu_owner_put(void)
 	mutex_unlock(&owner_lock);
 }
 
-bool lpmu_guarded_allowed(void)
-{
-	return READ_ONCE(allow_guarded);
-}
-
 bool lpmu_allow_guarded(bool allow)
 {
 	unsigned int cpu;
 
 	guard(mutex)(&owner_lock);
 	WRITE_ONCE(allow_guarded, allow);
-	for_each_possible_cpu(cpu) {
-		struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
-
-		if (c->regs.desc)
-			WRITE_ONCE(c->allowed, lpmu_allowed_pmds(lpmu_type_of(c)));
-	}
+	for_each_possible_cpu(cpu)
+		set_counters(cpu);
 	return atomic_inc_not_zero(&users);
 }
 
 void lpmu_owner_add_cpu(unsigned int cpu)
 {
-	struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
-	const char *why;
-
 	guard(mutex)(&owner_lock);
-	if (!c->regs.desc)
-		lpmu_attach(&c->regs, &lpmu_cpu_type(cpu)->desc, 0);
-	cpumask_set_cpu(cpu, &owner_cpus);
-	if (!lpmu_owned())
+	cpumask_set_cpu(cpu, &ready_cpus);
+	if (!lpmu_owned()) {
+		set_counters(cpu);
 		return;
+	}
 
-	lpmu_probe_counters(cpumask_of(cpu), &why);
-	configure(c);
-	take_cpu();
+	/* This may be the first CPU of its type. If no counter works, it gets no event. */
+	if (probe(cpumask_of(cpu)))
+		return;
+	set_counters(cpu);
+	scoped_guard(irqsave)
+		lpmu_set_policy(this_cpu_ptr(&lpmu_core_cpu), lpmu_policy());
 }
 
+/*
+ * Events come and go for a while after this, and again before the CPU is added
+ * back. The eager policy wipes after each of them, so the last leaves nothing enabled.
+ */
 void lpmu_owner_remove_cpu(unsigned int cpu)
 {
 	guard(mutex)(&owner_lock);
-	if (cpumask_test_and_clear_cpu(cpu, &owner_cpus) && lpmu_owned())
-		leave_cpu();
+	cpumask_clear_cpu(cpu, &ready_cpus);
+
+	guard(irqsave)();
+	lpmu_set_policy(this_cpu_ptr(&lpmu_core_cpu), LPMU_EAGER);
+	lpmu_user_return_stop();
 }

@@ -8,19 +8,26 @@
 /**
  * lpmu_owner_get() - take the counters from the built-in driver, or keep them
  *
- * May sleep.
- *
- * Return: 0, -EBUSY if that driver is using them, or -ENODEV if none works.
+ * Return: 0, -EBUSY if that driver is using them, or -ENODEV if they do not work.
+ * The log gets the reason.
  */
 int lpmu_owner_get(void);
 
-/** lpmu_owner_put() - undo lpmu_owner_get(); the last call hands them back */
+/** lpmu_owner_put() - undo lpmu_owner_get(); the last call hands the counters back */
 void lpmu_owner_put(void);
 
 bool lpmu_owned(void);
 
-/* Both run on the CPU, as it comes online and as it goes offline. */
+/**
+ * lpmu_owner_add_cpu() - make a CPU ready for events
+ * @cpu: a described CPU. Once we may own the counters, the caller runs on it.
+ */
 void lpmu_owner_add_cpu(unsigned int cpu);
+
+/**
+ * lpmu_owner_remove_cpu() - undo lpmu_owner_add_cpu(), as a CPU goes offline
+ * @cpu: the CPU that the caller runs on
+ */
 void lpmu_owner_remove_cpu(unsigned int cpu);
 
 /**
@@ -42,12 +49,5 @@ bool lpmu_guarded_allowed(void);
  * Return: whether there may be such events. If so, call lpmu_owner_put() later.
  */
 bool lpmu_allow_guarded(bool allow);
-
-/**
- * lpmu_owner_lock() - keep the counters from changing hands, and CPUs from
- * coming and going
- */
-void lpmu_owner_lock(void);
-void lpmu_owner_unlock(void);
 
 #endif /* LAZYPMU_HOST_OWNER_H */

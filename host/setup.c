@@ -4,13 +4,16 @@
 
 #include <linux/moduleparam.h>
 
-#include "host/fold.h"
+#include "host/arrival.h"
 #include "host/foreign.h"
 #include "host/hotplug.h"
+#include "host/orphan.h"
 #include "host/owner.h"
 #include "host/power.h"
 #include "host/setup.h"
 #include "host/smt.h"
+#include "host/thread.h"
+#include "host/user_return.h"
 #include "host/watchdog.h"
 #include "pmu_cpu.h"
 
@@ -18,8 +21,24 @@ bool lpmu_assume_idle;
 module_param_named(assume_idle, lpmu_assume_idle, bool, 0444);
 MODULE_PARM_DESC(assume_idle, "Promise that the built-in driver stays unused, on CPUs where lazypmu cannot make sure");
 
-/* Says why the hardware cannot be driven, if so. */
-static int check_hardware(void)
+/* Without the built-in driver, no PMU accepts a raw event. */
+static int __init detect_sole_mode(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_RAW,
+		.size = sizeof(attr),
+		.disabled = 1,
+	};
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	if (!IS_ERR(event))
+		return perf_event_release_kernel(event);
+	lpmu_sole = PTR_ERR(event) == -ENOENT;
+	return PTR_ERR(event) == -ENOMEM ? -ENOMEM : 0;
+}
+
+static int __init check_hardware(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	int err;
@@ -36,7 +55,7 @@ static int check_hardware(void)
 		lpmu_smt_off_put();
 	}
 
-	/* Try the counters out, unless they are in use: then the first event will. */
+	/* The first takeover tries the counters out. If they are busy, the first event will. */
 	err = lpmu_owner_get();
 	if (!err)
 		lpmu_owner_put();
@@ -47,14 +66,17 @@ int __init lpmu_host_init(void)
 {
 	int err;
 
-	err = lpmu_sole ? 0 : lpmu_watchdog_init();
+	err = detect_sole_mode();
+	if (!err && !lpmu_sole)
+		err = lpmu_watchdog_init();
 	if (err)
 		return err;
 
-	lpmu_fold_timer_init();
+	lpmu_threads_init();
+	lpmu_arrival_init();
 	err = lpmu_hotplug_init();
 	if (err)
-		goto err_watchdog;
+		goto err_threads;
 	err = lpmu_foreign_init();
 	if (err)
 		goto err_hotplug;
@@ -65,7 +87,9 @@ int __init lpmu_host_init(void)
 	lpmu_foreign_exit();
 err_hotplug:
 	lpmu_hotplug_exit();
-err_watchdog:
+err_threads:
+	lpmu_threads_exit();
+	lpmu_types_free();
 	if (!lpmu_sole)
 		lpmu_watchdog_exit();
 	return err;
@@ -73,9 +97,15 @@ err_watchdog:
 
 void lpmu_host_exit(void)
 {
+	lpmu_orphans_exit();
 	lpmu_power_exit();
 	lpmu_foreign_exit();
+	/* The offline callback is what removes the notifier from a CPU that goes meanwhile. */
+	lpmu_user_return_exit();
 	lpmu_hotplug_exit();
+	lpmu_arrival_exit();
+	lpmu_threads_exit();
+	lpmu_types_free();
 	if (!lpmu_sole)
 		lpmu_watchdog_exit();
 }

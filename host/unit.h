@@ -5,7 +5,6 @@
 
 #include <linux/percpu.h>
 
-#include "host/probe.h"
 #include "pmu_cpu.h"
 
 /**
@@ -18,14 +17,14 @@ struct lpmu_unit {
 	struct lpmu_cpu __percpu *cpu;
 };
 
-/* The type of a core PMU's CPU, which has a description. */
-static inline struct lpmu_type *lpmu_type_of(const struct lpmu_cpu *c)
-{
-	return container_of(c->regs.desc, struct lpmu_type, desc);
-}
-
 DECLARE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
 extern struct lpmu_unit *lpmu_core_unit;
+
+/* Whether a CPU's core PMU is in our hands. It has the form that on_each_cpu_cond() wants. */
+static inline bool lpmu_core_claimed(int cpu, void *unused)
+{
+	return READ_ONCE(per_cpu(lpmu_core_cpu, cpu).claimed);
+}
 
 /**
  * lpmu_unit_register() - make a PMU with the common callbacks, and register it

@@ -192,7 +192,7 @@ struct lpmu_stats {
  * @claimed:	the registers are ours, and the record is valid
  * @replan:	the plan fits, but may not be the best, and needs PMCs written
  * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
- * @tidy:	leave nothing in a counter that is not in use. This excludes @watched.
+ * @announce:	call lpmu_hook_arrival() when an event next starts here
  * @txn:	the latest member of the group that is being added
  * @regs:	the record
  * @stats:	the totals
@@ -215,7 +215,7 @@ struct lpmu_cpu {
 	bool claimed;
 	bool replan;
 	bool watched;
-	bool tidy;
+	bool announce;
 	struct lpmu_event *txn;
 	struct lpmu_regs regs;
 	struct lpmu_stats stats;

@@ -57,6 +57,8 @@ static __always_inline void lpmu_enable(struct lpmu_cpu *c)
 /**
  * lpmu_claim() - reset a CPU's PMU, and start its record
  * @c: the CPU, inside a section, with no live event
+ *
+ * Adding the first event does this, so a CPU that has none is never touched.
  */
 void lpmu_claim(struct lpmu_cpu *c);
 

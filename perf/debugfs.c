@@ -9,19 +9,18 @@
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 
-#include "host/owner.h"
 #include "host/unit.h"
 #include "perf/bm.h"
 #include "perf/debugfs.h"
 
 static struct dentry *dir;
 
-static const char *state_of(const struct lpmu_cpu *c, unsigned int pmd, u32 allowed)
+static const char *state_of(const struct lpmu_cpu *c, unsigned int pmd)
 {
 	const struct lpmu_event *ev = c->event[pmd];
 
 	if (!(c->assigned & BIT(pmd)))
-		return allowed & BIT(pmd) ? "idle" : "unusable";
+		return c->allowed & BIT(pmd) ? "idle" : "unusable";
 	if (!ev->live)
 		return "stopped";
 	return ev->flags & LPMU_EV_SAMPLING ? "sampling" : "counting";
@@ -44,7 +43,7 @@ static void show_event(struct seq_file *m, const struct lpmu_event *ev)
 		       ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, " \\");
 }
 
-static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int pmd, u32 allowed)
+static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int pmd)
 {
 	const struct lpmu_desc *desc = c->regs.desc;
 	u64 pmcs = lpmu_dep_pmcs(desc, pmd, LPMU_NONE);
@@ -55,7 +54,7 @@ static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int 
 		pmcs = c->regs.uses[pmd];
 
 	seq_printf(m, " pmd=%u name=%s state=%s pmcs=", pmd, desc->pmd[pmd].name,
-		   state_of(c, pmd, allowed));
+		   state_of(c, pmd));
 	lpmu_for_each(pmc, pmcs) {
 		seq_printf(m, "%s%s", comma, desc->pmc[pmc].name);
 		comma = ",";
@@ -65,7 +64,7 @@ static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int 
 	seq_putc(m, '\n');
 }
 
-static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *name, u32 allowed)
+static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *name)
 {
 	const struct lpmu_regs *r = &c->regs;
 	const struct lpmu_stats *s = &c->stats;
@@ -79,7 +78,7 @@ static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *n
 
 	lpmu_for_each(pmd, r->desc->pmd_mask) {
 		seq_printf(m, "cpu=%u pmu=%s", cpu, name);
-		show_pmd(m, c, pmd, allowed);
+		show_pmd(m, c, pmd);
 	}
 }
 
@@ -90,9 +89,9 @@ static void show_this_cpu(void *m)
 	const struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
 
 	if (core->regs.desc)
-		show_pmu(m, core, "lazypmu", lpmu_allowed_pmds(lpmu_type_of(core)));
+		show_pmu(m, core, "lazypmu");
 	if (bm->regs.desc)
-		show_pmu(m, bm, "lazypmu_bm", bm->allowed);
+		show_pmu(m, bm, "lazypmu_bm");
 }
 
 static int status_show(struct seq_file *m, void *unused)

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * RDPMC in user mode: who may use it.
- *
- * The right belongs to an mm. The kernel applies it to CR4.PCE, along with the
- * system's rdpmc setting, whenever a CPU loads another mm.
+ * RDPMC in user mode. Mapping an event gives the process the right to use it, and
+ * the event's mapped page then says which counter to read.
  */
 #include <linux/mutex.h>
 #include <linux/sched.h>
@@ -17,7 +15,10 @@ bool lpmu_rdpmc_allowed = true;
 /* Protects each event's maps and grants. */
 static DEFINE_MUTEX(map_lock);
 
-/* The kernel publishes a width of 0 in sole mode, too little for a negative counter. */
+/*
+ * A sampling event's counter is negative, so a reader must know its width. perf takes
+ * that from the built-in driver, and so publishes a width of 0 in sole mode.
+ */
 static bool may_read(const struct lpmu_event *ev)
 {
 	return READ_ONCE(lpmu_rdpmc_allowed) && !(lpmu_sole && ev->raw.sampling);
@@ -36,8 +37,8 @@ static void set_readable(struct perf_event *event, bool readable)
 }
 
 /*
- * Reloading the mm switches each of its running threads out and in, and that
- * gives their events counters that hold nothing but their own counts.
+ * A new right takes effect when a thread is next switched in. That also scrubs its
+ * events' counters, which the page does not offer until then.
  */
 void lpmu_event_mapped(struct perf_event *event, struct mm_struct *mm)
 {
@@ -50,25 +51,19 @@ void lpmu_event_mapped(struct perf_event *event, struct mm_struct *mm)
 	}
 	mutex_unlock(&map_lock);
 
-	if (ev->grants && atomic_inc_return(&mm->context.perf_rdpmc_allowed) == 1)
-		lpmu_reload_mm(mm);
-
-	/* The system's setting is not exported, but its effect shows. */
-	if (mm == current->mm)
-		set_readable(event, ev->grants && lpmu_hw_user_rdpmc());
+	if (ev->grants)
+		set_readable(event, lpmu_right_get(mm));
 }
 
 void lpmu_event_unmapped(struct perf_event *event, struct mm_struct *mm)
 {
 	struct lpmu_event *ev = event->pmu_private;
 
-	/* An mm that has no users left is being torn down by exit or exec. */
-	if (ev->grants && atomic_dec_and_test(&mm->context.perf_rdpmc_allowed) &&
-	    atomic_read(&mm->mm_users))
-		lpmu_reload_mm(mm);
+	if (ev->grants)
+		lpmu_right_put(mm);
 
 	mutex_lock(&map_lock);
-	/* It may share a page that stays mapped, or be redirected to one later. */
+	/* The event may go on updating a page, if its output is redirected to another's. */
 	if (!--ev->maps)
 		set_readable(event, false);
 	mutex_unlock(&map_lock);
@@ -77,8 +72,11 @@ void lpmu_event_unmapped(struct perf_event *event, struct mm_struct *mm)
 int lpmu_event_idx(struct perf_event *event)
 {
 	const struct lpmu_event *ev = event->pmu_private;
+	int cpu;
 
 	if (!ev->live || !ev->private || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
 		return 0;
-	return ev->rdpmc + 1;
+	/* Another CPU may be asking, just as the event leaves. */
+	cpu = READ_ONCE(event->oncpu);
+	return cpu < 0 || per_cpu(lpmu_right_delayed, cpu) ? 0 : ev->rdpmc + 1;
 }

@@ -9,6 +9,13 @@
 #include "pmu_cpu.h"
 
 /**
+ * lpmu_hook_arrival() - report that an event starts on this CPU
+ *
+ * This is called once each time that &lpmu_cpu.announce has been set.
+ */
+void lpmu_hook_arrival(void);
+
+/**
  * lpmu_hook_watch_user_return() - have lpmu_scrub() called on this CPU before
  * user mode next runs with RDPMC allowed
  *

@@ -3,6 +3,15 @@
 #include "pmu_ctxsw.h"
 #include "switch/life.h"
 
+void lpmu_set_policy(struct lpmu_cpu *c, enum lpmu_policy policy)
+{
+	lpmu_enter(c);
+	c->policy = policy;
+	/* The commit asks for the watch again, if the new policy has a use for it. */
+	c->watched = false;
+	lpmu_enable(c);
+}
+
 void lpmu_suspend(struct lpmu_cpu *c)
 {
 	lpmu_disable(c);
@@ -26,8 +35,18 @@ void lpmu_resume(struct lpmu_cpu *c)
 
 void lpmu_abandon(struct lpmu_cpu *c)
 {
-	lpmu_forget(&c->regs);
 	c->claimed = false;
+	c->watched = false;
+	lpmu_forget(&c->regs);
+}
+
+void lpmu_unclaim(struct lpmu_cpu *c)
+{
+	lpmu_enter(c);
+	if (c->claimed)
+		lpmu_wipe(&c->regs, c->regs.writable);
+	lpmu_abandon(c);
+	lpmu_enable(c);
 }
 
 bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)

@@ -9,6 +9,13 @@
 #include "pmu_cpu.h"
 
 /**
+ * lpmu_set_policy() - change the policy, which live events follow from their next restore
+ * @c:		the CPU
+ * @policy:	any but %LPMU_AUTO
+ */
+void lpmu_set_policy(struct lpmu_cpu *c, enum lpmu_policy policy);
+
+/**
  * lpmu_suspend() - save every event, and leave the PMU stopped and zeroed
  * @c: the CPU
  *
@@ -23,8 +30,14 @@ void lpmu_suspend(struct lpmu_cpu *c);
 void lpmu_resume(struct lpmu_cpu *c);
 
 /**
- * lpmu_abandon() - stop trusting the record; touches no register
- * @c: a CPU that is offline, or that has no live event
+ * lpmu_unclaim() - leave the PMU stopped and zeroed for another driver
+ * @c: a CPU with no event. The next one to be added claims the PMU again.
+ */
+void lpmu_unclaim(struct lpmu_cpu *c);
+
+/**
+ * lpmu_abandon() - as lpmu_unclaim(), but without touching a register
+ * @c: a CPU that is offline. Any CPU may call this.
  */
 void lpmu_abandon(struct lpmu_cpu *c);
 
