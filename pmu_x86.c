@@ -2,14 +2,21 @@
 /*
  * lazypmu: a perf_event driver for the x86 core PMU that switches lazily.
  *
- * The module's entry and exit, and the registering of its PMUs.
+ * This file has the module's entry and exit, and the list of its PMUs. Beneath it
+ * are these layers, each of which calls only those that follow it:
+ *
+ *   perf/			what perf and users see
+ *   host/			sharing the machine with the rest of the kernel
+ *   pmu_ctxsw.c, switch/	saving and restoring events
+ *   pmu_sched.c, sched/	choosing a counter for each event
+ *   pmu_core.c			the used registers, and the record of their values
+ *   x86/			what each family of CPUs has, as data
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include "compat.h"
 
 #include <linux/module.h>
-#include <linux/slab.h>
 
 #include "host/probe.h"
 #include "host/setup.h"
@@ -22,48 +29,16 @@
 #include "perf/rdpmc.h"
 #include "perf/sysfs.h"
 #include "perf/throttle.h"
+#include "switch/overflow.h"
 
-DEFINE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
-struct lpmu_unit *lpmu_core_unit __ro_after_init;
-
-int __init lpmu_unit_register(struct lpmu_unit **unit, const struct lpmu_unit *model,
-			      const char *name)
-{
-	struct pmu *pmu;
-	int err;
-
-	*unit = kmemdup(model, sizeof(*model), GFP_KERNEL);
-	if (!*unit)
-		return -ENOMEM;
-
-	pmu = &(*unit)->pmu;
-	pmu->module = THIS_MODULE;
-	pmu->task_ctx_nr = perf_hw_context;
-	lpmu_callbacks_set(pmu);
-	err = perf_pmu_register(pmu, name, -1);
-	if (err) {
-		kfree(*unit);
-		*unit = NULL;
-	}
-	return err;
-}
-
-void lpmu_unit_unregister(struct lpmu_unit *unit)
-{
-	unsigned int cpu;
-
-	/* perf would free these while they may still be due for a last run. */
-	for_each_possible_cpu(cpu)
-		hrtimer_cancel(&lpmu_cpu_context(&unit->pmu, cpu)->hrtimer);
-	lpmu_pmu_unregister(&unit->pmu);
-	kfree(unit);
-}
-
-static const struct lpmu_unit core_model __initconst = {
+static struct lpmu_unit core_unit = {
+	.name = "lazypmu",
 	.cpu = &lpmu_core_cpu,
+	.init = lpmu_sysfs_init,
+	.exit = lpmu_sysfs_exit,
+	.interrupt = lpmu_overflow,
 	.pmu = {
 		.capabilities = PERF_PMU_CAP_EXTENDED_HW_TYPE,
-		.attr_groups = lpmu_sysfs_groups,
 		.event_init = lpmu_event_init,
 		.event_mapped = lpmu_event_mapped,
 		.event_unmapped = lpmu_event_unmapped,
@@ -71,12 +46,56 @@ static const struct lpmu_unit core_model __initconst = {
 	},
 };
 
+/* The PMUs that a machine may have beside the core one. A new PMU is one more entry. */
+static struct lpmu_unit * const other_units[] __initconst = {
+	&lpmu_bm_unit,
+};
+
+/* If this fails, the unit may be in the list all the same, and tear_down() cleans it up. */
+static int __init add_unit(struct lpmu_unit *unit)
+{
+	int err = unit->init(unit);
+
+	if (err)
+		return err;
+	lpmu_unit_add(unit);
+
+	unit->pmu.module = THIS_MODULE;
+	unit->pmu.task_ctx_nr = perf_hw_context;
+	lpmu_callbacks_set(&unit->pmu);
+	err = perf_pmu_register(&unit->pmu, unit->name, -1);
+	unit->registered = !err;
+	return err;
+}
+
+static void unregister_unit(struct lpmu_unit *unit)
+{
+	unsigned int cpu;
+
+	/* perf would free its rotation timers while they may still be due for a last run. */
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&lpmu_cpu_context(&unit->pmu, cpu)->hrtimer);
+	lpmu_pmu_unregister(&unit->pmu);
+}
+
+/* The units go last, since interrupts and hotplug walk their list until then. */
+static void tear_down(void)
+{
+	struct lpmu_unit *unit;
+
+	lpmu_nmi_exit();
+	lpmu_throttle_exit();
+	lpmu_host_exit();
+	lpmu_for_each_unit(unit)
+		unit->exit(unit);
+}
+
 static int __init lpmu_init(void)
 {
 	const struct lpmu_desc *desc;
+	unsigned int i;
 	int err;
 
-	lpmu_bm_detect();
 	err = lpmu_host_init();
 	if (err)
 		return err;
@@ -86,14 +105,18 @@ static int __init lpmu_init(void)
 	err = lpmu_nmi_init();
 	if (err)
 		goto err_throttle;
-	err = lpmu_sysfs_init();
-	if (err)
-		goto err_nmi;
-	/* Events may be opened from here on, so nothing after it may fail. */
-	err = lpmu_unit_register(&lpmu_core_unit, &core_model, "lazypmu");
-	if (err)
-		goto err_sysfs;
-	lpmu_bm_register();
+	err = add_unit(&core_unit);
+	if (err) {
+		tear_down();
+		return err;
+	}
+
+	/* Events may be open by now, so nothing more may make the load fail. */
+	for (i = 0; i < ARRAY_SIZE(other_units); i++) {
+		err = add_unit(other_units[i]);
+		if (err && err != -ENODEV)
+			pr_err("%s is not available: %pe\n", other_units[i]->name, ERR_PTR(err));
+	}
 	lpmu_debugfs_init();
 
 	desc = &lpmu_type(0)->desc;
@@ -102,10 +125,6 @@ static int __init lpmu_init(void)
 		desc->width, lpmu_sole ? "sole" : "shared");
 	return 0;
 
-err_sysfs:
-	lpmu_sysfs_exit();
-err_nmi:
-	lpmu_nmi_exit();
 err_throttle:
 	lpmu_throttle_exit();
 err_host:
@@ -116,13 +135,14 @@ module_init(lpmu_init);
 
 static void __exit lpmu_exit(void)
 {
+	struct lpmu_unit *unit;
+
 	lpmu_debugfs_exit();
-	lpmu_bm_unregister();
-	lpmu_unit_unregister(lpmu_core_unit);
-	lpmu_sysfs_exit();
-	lpmu_nmi_exit();
-	lpmu_throttle_exit();
-	lpmu_host_exit();
+	lpmu_for_each_unit(unit) {
+		if (unit->registered)
+			unregister_unit(unit);
+	}
+	tear_down();
 }
 module_exit(lpmu_exit);
 

@@ -16,7 +16,6 @@
 #include "host/smt.h"
 #include "host/thread.h"
 #include "host/unit.h"
-#include "perf/bm.h"
 #include "switch/life.h"
 
 static enum cpuhp_state prepare_state, online_state;
@@ -24,8 +23,10 @@ static enum cpuhp_state prepare_state, online_state;
 /* Runs on another CPU, before @cpu comes up with unknown values in its registers. */
 static int prepare_cpu(unsigned int cpu)
 {
-	lpmu_abandon(per_cpu_ptr(&lpmu_core_cpu, cpu));
-	lpmu_abandon(per_cpu_ptr(&lpmu_bm_cpu, cpu));
+	struct lpmu_unit *unit;
+
+	lpmu_for_each_unit(unit)
+		lpmu_abandon(per_cpu_ptr(unit->cpu, cpu));
 	lpmu_fold_timer_stop(cpu);
 	return 0;
 }

@@ -7,28 +7,38 @@
  */
 #include "compat.h"
 
+#include <linux/irq_work.h>
 #include <linux/reboot.h>
+#include <asm/irq_vectors.h>
 
 #include "host/power.h"
 #include "host/unit.h"
-#include "perf/bm.h"
-#include "perf/nmi.h"
 #include "switch/life.h"
 
-/* Suspend and hibernation take the other CPUs offline; this is for the last. */
 static void suspend_cpu(void)
 {
-	lpmu_suspend(this_cpu_ptr(&lpmu_core_cpu));
-	lpmu_suspend(this_cpu_ptr(&lpmu_bm_cpu));
+	struct lpmu_unit *unit;
+
+	lpmu_for_each_unit(unit)
+		lpmu_suspend(this_cpu_ptr(unit->cpu));
 }
 
 static void resume_cpu(void)
 {
-	lpmu_resume(this_cpu_ptr(&lpmu_bm_cpu));
-	lpmu_resume(this_cpu_ptr(&lpmu_core_cpu));
-	lpmu_nmi_resume();
+	struct lpmu_unit *unit;
+
+	lpmu_for_each_unit(unit)
+		lpmu_resume(this_cpu_ptr(unit->cpu));
+
+	/*
+	 * If the suspend queued an irq_work, the sleep has lost its interrupt. The
+	 * kernel raises no other for this CPU's irq_work until that one has run.
+	 */
+	if (arch_irq_work_has_interrupt())
+		apic->send_IPI_self(IRQ_WORK_VECTOR);
 }
 
+/* Sleep and hibernation take all other CPUs offline first, so this is for the last. */
 LPMU_DEFINE_SYSCORE(last_cpu, suspend_cpu, resume_cpu);
 
 static void shut_down_cpu(void *unused)
@@ -36,7 +46,6 @@ static void shut_down_cpu(void *unused)
 	suspend_cpu();
 }
 
-/* The next kernel, after a kexec too, takes an enabled counter for broken hardware. */
 static int on_reboot(struct notifier_block *nb, unsigned long action, void *data)
 {
 	on_each_cpu(shut_down_cpu, NULL, true);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Our PMUs. To keep them apart from perf's &struct pmu, they are called units. */
+/* The list of our PMUs. To keep them apart from perf's &struct pmu, they are called units. */
 #ifndef LAZYPMU_HOST_UNIT_H
 #define LAZYPMU_HOST_UNIT_H
 
@@ -8,17 +8,31 @@
 #include "pmu_cpu.h"
 
 /**
- * struct lpmu_unit - a PMU that perf knows
- * @pmu:	perf's side
- * @cpu:	ours, for each CPU
+ * struct lpmu_unit - one of our PMUs
+ * @pmu:	perf's side. Set event_init and whatever else is particular to
+ *		the unit; pmu_x86.c adds the common callbacks.
+ * @name:	its name in sysfs
+ * @cpu:	its state on each CPU
+ * @init:	finds the hardware, and sets up @cpu and the files in sysfs. It
+ *		returns 0, -ENODEV if this machine has no such unit, or another errno.
+ * @exit:	undoes a successful @init
+ * @interrupt:	its overflow handler, which does as lpmu_overflow() does
+ * @registered:	perf knows it
+ * @next:	the next unit that this machine has
  */
 struct lpmu_unit {
 	struct pmu pmu;
+	const char *name;
 	struct lpmu_cpu __percpu *cpu;
+	int (*init)(struct lpmu_unit *unit);
+	void (*exit)(struct lpmu_unit *unit);
+	u32 (*interrupt)(struct lpmu_cpu *c, struct pt_regs *regs);
+	bool registered;
+	struct lpmu_unit *next;
 };
 
+/* The state of the core PMU: the unit that we share with the built-in driver. */
 DECLARE_PER_CPU_ALIGNED(struct lpmu_cpu, lpmu_core_cpu);
-extern struct lpmu_unit *lpmu_core_unit;
 
 /* Whether a CPU's core PMU is in our hands. It has the form that on_each_cpu_cond() wants. */
 static inline bool lpmu_core_claimed(int cpu, void *unused)
@@ -26,20 +40,16 @@ static inline bool lpmu_core_claimed(int cpu, void *unused)
 	return READ_ONCE(per_cpu(lpmu_core_cpu, cpu).claimed);
 }
 
-/**
- * lpmu_unit_register() - make a PMU with the common callbacks, and register it
- * @unit:	is set before any event can be opened, and is NULL after a failure
- * @model:	what to copy, with event_init and attr_groups set
- * @name:	its name
- *
- * Return: 0 or an errno.
- */
-int lpmu_unit_register(struct lpmu_unit **unit, const struct lpmu_unit *model, const char *name);
+/* The list only grows, so any context may walk it. */
+extern struct lpmu_unit *lpmu_units;
+
+#define lpmu_for_each_unit(unit) \
+	for ((unit) = READ_ONCE(lpmu_units); (unit); (unit) = READ_ONCE((unit)->next))
 
 /**
- * lpmu_unit_unregister() - undo lpmu_unit_register()
- * @unit: a PMU that has no event
+ * lpmu_unit_add() - put a unit at the end of the list
+ * @unit: a unit whose @init has succeeded
  */
-void lpmu_unit_unregister(struct lpmu_unit *unit);
+void lpmu_unit_add(struct lpmu_unit *unit);
 
 #endif /* LAZYPMU_HOST_UNIT_H */

@@ -5,9 +5,8 @@
  * No other driver knows its registers, so they are ours for as long as the module
  * is loaded. bm_state.c saves and restores them.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/slab.h>
+#include <linux/smp.h>
 
 #include "host/orphan.h"
 #include "host/probe.h"
@@ -19,12 +18,10 @@
 #include "perf/refuse.h"
 #include "perf/sample.h"
 #include "switch/kind.h"
+#include "switch/life.h"
 #include "x86/bm.h"
 
-DEFINE_PER_CPU(struct lpmu_cpu, lpmu_bm_cpu);
-
 static struct lpmu_desc bm_desc;
-static struct lpmu_unit *bm_unit;
 
 static void bm_event_destroy(struct perf_event *event)
 {
@@ -83,30 +80,7 @@ static struct lpmu_names events = { .group.name = "events" };
 
 static const struct attribute_group *bm_groups[] = { &formats.group, &events.group, NULL };
 
-static const struct lpmu_unit bm_model __initconst = {
-	.cpu = &lpmu_bm_cpu,
-	.pmu = {
-		.attr_groups = bm_groups,
-		.event_init = bm_event_init,
-	},
-};
-
-void __init lpmu_bm_detect(void)
-{
-	unsigned int cpu;
-
-	if (lpmu_bm_describe(&lpmu_this_cpu, &bm_desc))
-		return;
-
-	for_each_possible_cpu(cpu) {
-		struct lpmu_cpu *c = per_cpu_ptr(&lpmu_bm_cpu, cpu);
-
-		lpmu_attach(&c->regs, &bm_desc, bm_desc.pmd_mask);
-		c->allowed = bm_desc.pmd_mask;
-	}
-}
-
-static int __init add_names(void)
+static int add_names(void)
 {
 	int err = lpmu_names_add_formats(&formats, &bm_desc);
 	unsigned int i;
@@ -120,23 +94,61 @@ static int __init add_names(void)
 	return err;
 }
 
-/* The core PMU is in service by now, and stays so if this fails. */
-void __init lpmu_bm_register(void)
+static void free_unit(struct lpmu_unit *unit)
 {
-	int err;
-
-	if (!bm_desc.pmd_mask)
-		return;
-
-	err = add_names() ?: lpmu_unit_register(&bm_unit, &bm_model, "lazypmu_bm");
-	if (err)
-		pr_err("Branch Monitoring is not available: %pe\n", ERR_PTR(err));
-}
-
-void lpmu_bm_unregister(void)
-{
-	if (bm_unit)
-		lpmu_unit_unregister(bm_unit);
 	lpmu_names_free(&events);
 	lpmu_names_free(&formats);
+	free_percpu(unit->cpu);
 }
+
+static int bm_init(struct lpmu_unit *unit)
+{
+	unsigned int cpu;
+	int err;
+
+	err = lpmu_bm_describe(&lpmu_this_cpu, &bm_desc);
+	if (err)
+		return err;
+
+	unit->cpu = alloc_percpu(struct lpmu_cpu);
+	err = unit->cpu ? add_names() : -ENOMEM;
+	if (err) {
+		free_unit(unit);
+		return err;
+	}
+
+	for_each_possible_cpu(cpu) {
+		struct lpmu_cpu *c = per_cpu_ptr(unit->cpu, cpu);
+
+		lpmu_attach(&c->regs, &bm_desc, bm_desc.pmd_mask);
+		c->allowed = bm_desc.pmd_mask;
+	}
+	return 0;
+}
+
+static bool is_claimed(int cpu, void *unused)
+{
+	return per_cpu_ptr(lpmu_bm_unit.cpu, cpu)->claimed;
+}
+
+static void unclaim(void *unused)
+{
+	lpmu_unclaim(this_cpu_ptr(lpmu_bm_unit.cpu));
+}
+
+static void bm_exit(struct lpmu_unit *unit)
+{
+	on_each_cpu_cond(is_claimed, unclaim, NULL, true);
+	free_unit(unit);
+}
+
+struct lpmu_unit lpmu_bm_unit = {
+	.name = "lazypmu_bm",
+	.init = bm_init,
+	.exit = bm_exit,
+	.interrupt = lpmu_bm_interrupt,
+	.pmu = {
+		.attr_groups = bm_groups,
+		.event_init = bm_event_init,
+	},
+};

@@ -5,10 +5,6 @@
 
 #include "host/unit.h"
 
-DECLARE_PER_CPU(struct lpmu_cpu, lpmu_bm_cpu);
-
-void lpmu_bm_detect(void);
-void lpmu_bm_register(void);
-void lpmu_bm_unregister(void);
+extern struct lpmu_unit lpmu_bm_unit;
 
 #endif /* LAZYPMU_PERF_BM_H */

@@ -134,5 +134,6 @@ u32 lpmu_bm_interrupt(struct lpmu_cpu *c, struct pt_regs *regs)
 		if (ev->live && (ev->flags & LPMU_EV_SAMPLING) && ev->left <= 0)
 			lpmu_overflow_sample(c, ev, regs);
 	}
+	lpmu_hw_unmask();
 	return found;
 }

@@ -7,7 +7,6 @@
 
 #include "host/unit.h"
 #include "perf/callbacks.h"
-#include "perf/rdpmc.h"
 #include "pmu_ctxsw.h"
 #include "switch/plan.h"
 
@@ -47,13 +46,13 @@ static void lpmu_pmu_stop(struct perf_event *event, int flags)
 	lpmu_stop(this_cpu_of(event->pmu), event->pmu_private);
 }
 
-/* A page that offers no counter has only its copy of the count. */
+/* If the mapped page offers no counter for RDPMC, its readers rely on its copy of the count. */
 static noinline void read_and_publish(struct perf_event *event)
 {
 	struct lpmu_cpu *c = this_cpu_of(event->pmu);
 
 	lpmu_read(c, event->pmu_private);
-	if (!lpmu_in_handler(c) && !in_nmi() && !lpmu_event_idx(event))
+	if (!lpmu_in_handler(c) && !in_nmi() && !event->pmu->event_idx(event))
 		perf_event_update_userpage(event);
 }
 

@@ -10,7 +10,6 @@
 #include <linux/string_helpers.h>
 
 #include "host/unit.h"
-#include "perf/bm.h"
 #include "perf/debugfs.h"
 
 static struct dentry *dir;
@@ -85,13 +84,14 @@ static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *n
 /* Interrupts are off, so no event can come or go. */
 static void show_this_cpu(void *m)
 {
-	const struct lpmu_cpu *core = this_cpu_ptr(&lpmu_core_cpu);
-	const struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
+	struct lpmu_unit *unit;
 
-	if (core->regs.desc)
-		show_pmu(m, core, "lazypmu");
-	if (bm->regs.desc)
-		show_pmu(m, bm, "lazypmu_bm");
+	lpmu_for_each_unit(unit) {
+		const struct lpmu_cpu *c = this_cpu_ptr(unit->cpu);
+
+		if (c->regs.desc)
+			show_pmu(m, c, unit->name);
+	}
 }
 
 static int status_show(struct seq_file *m, void *unused)

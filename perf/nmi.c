@@ -1,31 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The interrupt that both PMUs share: whose it is, and replaying it when it
- * comes at a bad moment.
+ * The PMU's interrupt, which is an NMI and is shared by all our units.
+ *
+ * An NMI does not say who raised it. If no handler claims one, the kernel warns or
+ * panics, and if we claim too many, we hide those of others. So we match NMIs with
+ * overflows. The NMI usually comes first. But the switch, or the handler of an
+ * earlier NMI, may find an overflow whose NMI is still on its way. We then expect
+ * that NMI, and claim it although it finds nothing to do.
+ *
+ * An NMI that comes while a section is open must not touch the CPU's state. It
+ * asks for a replay instead: an irq_work that runs the handler a moment later.
  */
 #include "compat.h"
 
 #include <linux/irq_work.h>
 #include <linux/jiffies.h>
 #include <linux/sched/clock.h>
-#include <asm/irq_vectors.h>
 #include <asm/nmi.h>
 
 #include "host/foreign.h"
 #include "host/unit.h"
-#include "perf/bm.h"
-#include "perf/bm_state.h"
 #include "perf/nmi.h"
 #include "perf/throttle.h"
 #include "pmu_ctxsw.h"
 #include "switch/hooks.h"
-#include "switch/overflow.h"
 
-/* How many interrupts can be on their way, and for how long. */
-#define MAX_EXPECTED	4
-#define EXPECT_JIFFIES	HZ
-/* Someone else's NMI may find our overflow just before our own NMI comes. */
-#define GRACE_NS	(10 * NSEC_PER_USEC)
+/* How many NMIs we expect at most, and for how long. */
+#define MAX_EXPECTED		4
+#define EXPECT_JIFFIES		HZ
+
+/*
+ * For a while after an overflow we claim any NMI. Someone else's NMI may have found
+ * that overflow and been matched with it, just before its own NMI arrived.
+ */
+#define GRACE_NS		(10 * NSEC_PER_USEC)
 
 /**
  * struct lpmu_irq - the interrupt's state on one CPU, which alone touches it
@@ -67,24 +75,17 @@ void lpmu_hook_replay(void)
 	irq_work_queue(&this_cpu_ptr(&lpmu_irq)->replay);
 }
 
-/* Returns whether the interrupt was, or may have been, for this PMU. */
-static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
-				  u32 (*handler)(struct lpmu_cpu *, struct pt_regs *),
-				  struct pt_regs *regs, bool nmi)
+/* Runs a unit's handler, which unmasks the interrupt. Returns whether it found an overflow. */
+static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_unit *unit, struct lpmu_cpu *c,
+				  struct pt_regs *regs, enum lpmu_purpose purpose)
 {
+	u64 start = sched_clock();
 	u32 used, overflowed;
-	u64 start;
 
-	if (unlikely(c->sections)) {
-		lpmu_hook_replay();
-		return true;
-	}
-
-	start = sched_clock();
 	lpmu_enter(c);
 	used = c->regs.used_pmds;
-	c->purpose = nmi ? LPMU_HANDLE_NMI : LPMU_HANDLE_REPLAY;
-	overflowed = handler(c, regs);
+	c->purpose = purpose;
+	overflowed = unit->interrupt(c, regs);
 	c->purpose = LPMU_PLAIN;
 
 	if (likely(overflowed)) {
@@ -101,7 +102,7 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_cpu *c,
 	return overflowed;
 }
 
-/* For an NMI that no new overflow explains. Returns whether it may be a late one. */
+/* For an NMI that no new overflow explains. Returns whether it may be a late one of ours. */
 static noinline bool match_late(struct lpmu_irq *irq)
 {
 	if (expected(irq)) {
@@ -109,59 +110,64 @@ static noinline bool match_late(struct lpmu_irq *irq)
 		irq->unmatched = false;
 		return true;
 	}
-	/* If the handler has been put off, it may yet find the overflow. */
+	/* If a replay is to come, it may yet find this NMI's overflow. */
 	irq->unmatched = irq_work_is_pending(&irq->replay);
 	return sched_clock() - irq->served_at < GRACE_NS;
 }
 
 static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
 {
-	struct lpmu_cpu *core = this_cpu_ptr(&lpmu_core_cpu);
-	struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
 	struct lpmu_irq *irq = this_cpu_ptr(&lpmu_irq);
-	bool sampling = core->interrupting, ours = false;
+	bool ours = false, will_unmask = false;
+	struct lpmu_unit *unit;
 
 	irq->unmatched = true;
-	if (unlikely(bm->regs.used_pmds))
-		ours = serve(irq, bm, lpmu_bm_interrupt, regs, true);
-	/* This unmasks the interrupt once the overflow is acknowledged, now or at the replay. */
-	if (likely(sampling))
-		ours |= serve(irq, core, lpmu_overflow, regs, true);
+	lpmu_for_each_unit(unit) {
+		struct lpmu_cpu *c = this_cpu_ptr(unit->cpu);
+
+		if (!c->interrupting)
+			continue;
+		will_unmask = true;
+		if (likely(!c->sections)) {
+			ours |= serve(irq, unit, c, regs, LPMU_HANDLE_NMI);
+		} else {
+			lpmu_hook_replay();
+			ours = true;
+		}
+	}
 
 	if (unlikely(irq->unmatched))
-		ours = match_late(irq) || ours || (core->claimed && lpmu_foreign_overflow());
-	if (unlikely(!sampling) && (ours || core->claimed || bm->regs.used_pmds))
+		ours = match_late(irq) || ours ||
+		       (this_cpu_read(lpmu_core_cpu.claimed) && lpmu_foreign_overflow());
+	/* Delivery has masked the interrupt, and neither a handler nor a replay will undo that. */
+	if (unlikely(!will_unmask) && (ours || this_cpu_read(lpmu_core_cpu.claimed)))
 		lpmu_hw_unmask();
 	return ours ? NMI_HANDLED : NMI_DONE;
 }
 
 /*
- * A hard interrupt, so it cannot have caught the switch code at work. It is not
- * told what it interrupted. A sample of kernel mode gets this function's address,
- * and that is close: the overflow came while the driver was running.
+ * An irq_work is not told what it interrupted, so a sample of kernel mode gets this
+ * function's address. That is close, as the overflow came while the driver ran.
  */
 static void lpmu_replay(struct irq_work *work)
 {
 	struct lpmu_irq *irq = container_of(work, struct lpmu_irq, replay);
-	struct lpmu_cpu *core = this_cpu_ptr(&lpmu_core_cpu);
-	struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
 	struct pt_regs here = {}, *regs = &here;
+	struct lpmu_unit *unit;
+	bool unmasked = false;
 
 	perf_arch_fetch_caller_regs(regs, _THIS_IP_);
-	if (bm->regs.used_pmds && !bm->sections)
-		serve(irq, bm, lpmu_bm_interrupt, regs, false);
-	if (core->interrupting && !core->sections)
-		serve(irq, core, lpmu_overflow, regs, false);
-	else
+	lpmu_for_each_unit(unit) {
+		struct lpmu_cpu *c = this_cpu_ptr(unit->cpu);
+
+		if (c->interrupting && !c->sections) {
+			serve(irq, unit, c, regs, LPMU_HANDLE_REPLAY);
+			unmasked = true;
+		}
+	}
+	if (!unmasked)
 		lpmu_hw_unmask();
 	irq->unmatched = false;
-}
-
-/* The kernel raises no other for this CPU's irq_work until the list has been run. */
-void lpmu_nmi_resume(void)
-{
-	if (arch_irq_work_has_interrupt())
-		apic->send_IPI_self(IRQ_WORK_VECTOR);
 }
 
 int __init lpmu_nmi_init(void)

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The PMU's interrupt. */
+/* The PMU's interrupt. It also provides lpmu_hook_expect_nmi() and lpmu_hook_replay(). */
 #ifndef LAZYPMU_PERF_NMI_H
 #define LAZYPMU_PERF_NMI_H
 
 int lpmu_nmi_init(void);
-void lpmu_nmi_exit(void);
 
-/** lpmu_nmi_resume() - make up for a replay's interrupt that a suspend has lost */
-void lpmu_nmi_resume(void);
+/** lpmu_nmi_exit() - remove the handler, and wait for the last replay */
+void lpmu_nmi_exit(void);
 
 #endif /* LAZYPMU_PERF_NMI_H */

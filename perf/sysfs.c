@@ -134,11 +134,11 @@ static struct lpmu_names formats = { .group.name = "format" };
 static struct lpmu_names events = { .group.name = "events" };
 
 /* events/ is last, so that it can be left out if it would be empty. */
-const struct attribute_group *lpmu_sysfs_groups[] = {
+static const struct attribute_group *groups[] = {
 	&settings_group, &caps_group, &formats.group, &events.group, NULL
 };
 
-int __init lpmu_sysfs_init(void)
+int lpmu_sysfs_init(struct lpmu_unit *unit)
 {
 	const struct lpmu_type *type;
 	unsigned int i;
@@ -149,13 +149,14 @@ int __init lpmu_sysfs_init(void)
 	if (!err)
 		err = lpmu_names_add_generic(&formats, &events);
 	if (err)
-		lpmu_sysfs_exit();
+		lpmu_sysfs_exit(unit);
 	else if (!events.nr)
-		lpmu_sysfs_groups[ARRAY_SIZE(lpmu_sysfs_groups) - 2] = NULL;
+		groups[ARRAY_SIZE(groups) - 2] = NULL;
+	unit->pmu.attr_groups = groups;
 	return err;
 }
 
-void lpmu_sysfs_exit(void)
+void lpmu_sysfs_exit(struct lpmu_unit *unit)
 {
 	lpmu_names_free(&events);
 	lpmu_names_free(&formats);

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The core PMU's directory in sysfs. */
+/* The core PMU's directory in sysfs. These are the init and exit of its &struct lpmu_unit. */
 #ifndef LAZYPMU_PERF_SYSFS_H
 #define LAZYPMU_PERF_SYSFS_H
 
-#include <linux/sysfs.h>
+#include "host/unit.h"
 
-extern const struct attribute_group *lpmu_sysfs_groups[];
-
-int lpmu_sysfs_init(void);
-void lpmu_sysfs_exit(void);
+int lpmu_sysfs_init(struct lpmu_unit *unit);
+void lpmu_sysfs_exit(struct lpmu_unit *unit);
 
 #endif /* LAZYPMU_PERF_SYSFS_H */

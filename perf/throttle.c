@@ -21,7 +21,6 @@
 #include <linux/timekeeping.h>
 
 #include "host/unit.h"
-#include "perf/bm.h"
 #include "perf/throttle.h"
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
@@ -157,24 +156,24 @@ static void requeue_throttled(struct lpmu_cpu *c)
 static enum hrtimer_restart end_window(struct hrtimer *timer)
 {
 	struct window *w = container_of(timer, struct window, timer);
-	struct lpmu_cpu *core = this_cpu_ptr(&lpmu_core_cpu);
-	struct lpmu_cpu *bm = this_cpu_ptr(&lpmu_bm_cpu);
+	struct lpmu_unit *units = READ_ONCE(lpmu_units), *unit, *last = NULL;
 
 	/* The timer of a CPU that has gone offline ends up on another. */
 	if (w != this_cpu_ptr(&windows))
 		return HRTIMER_NORESTART;
 
 	/* With a section open on every unit, no NMI can charge an event meanwhile. */
-	lpmu_enter(core);
-	lpmu_enter(bm);
-	requeue_throttled(core);
-	requeue_throttled(bm);
+	for (unit = units; unit; last = unit, unit = READ_ONCE(unit->next)) {
+		lpmu_enter(this_cpu_ptr(unit->cpu));
+		requeue_throttled(this_cpu_ptr(unit->cpu));
+	}
 	if (w->throttling)
 		trace_lazypmu_throttle(false, w->interrupts);
 	next_window(w);
 
-	lpmu_enable(bm);
-	lpmu_enable(core);
+	/* While the module loads, another unit may have joined the list by now. */
+	for (unit = units; unit; unit = unit == last ? NULL : unit->next)
+		lpmu_enable(this_cpu_ptr(unit->cpu));
 	return HRTIMER_NORESTART;
 }
 
