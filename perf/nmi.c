@@ -19,6 +19,7 @@
 #include <asm/nmi.h>
 
 #include "host/foreign.h"
+#include "host/probe.h"
 #include "host/unit.h"
 #include "perf/nmi.h"
 #include "perf/throttle.h"
@@ -34,6 +35,9 @@
  * that overflow and been matched with it, just before its own NMI arrived.
  */
 #define GRACE_NS		(10 * NSEC_PER_USEC)
+#define LATE_NMI_GRACE_NS	(100 * NSEC_PER_MSEC)
+
+static u64 grace_ns __read_mostly;
 
 /**
  * struct lpmu_irq - the interrupt's state on one CPU, which alone touches it
@@ -112,7 +116,7 @@ static noinline bool match_late(struct lpmu_irq *irq)
 	}
 	/* If a replay is to come, it may yet find this NMI's overflow. */
 	irq->unmatched = irq_work_is_pending(&irq->replay);
-	return sched_clock() - irq->served_at < GRACE_NS;
+	return irq->served_at && sched_clock() - irq->served_at < grace_ns;
 }
 
 static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
@@ -174,6 +178,7 @@ int __init lpmu_nmi_init(void)
 {
 	unsigned int cpu;
 
+	grace_ns = lpmu_type(0)->desc.flags & LPMU_DESC_LATE_NMI ? LATE_NMI_GRACE_NS : GRACE_NS;
 	for_each_possible_cpu(cpu)
 		per_cpu(lpmu_irq, cpu).replay = IRQ_WORK_INIT_HARD(lpmu_replay);
 
