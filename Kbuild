@@ -8,6 +8,8 @@ lpmu-sources := pmu_x86.c perf/*.c host/*.c pmu_ctxsw.c switch/*.c \
 lazypmu-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(addprefix $(src)/,$(lpmu-sources))))
 
 ccflags-y := -I$(src) -I$(src)/include
+# "make LPMU_CHECK=1" checks the invariants of switch/check.c after every step.
+ccflags-y += $(if $(filter 1,$(LPMU_CHECK)),-DLPMU_CHECK)
 CFLAGS_pmu_x86.o := -DLPMU_VERSION='$(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/dkms.conf)'
 
 # Distributions backport interfaces, so include/compat.h goes by what the

@@ -332,6 +332,7 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 
 static __always_inline void close_outermost(struct lpmu_cpu *c)
 {
+	lpmu_check(c, true);
 	barrier();
 	c->sections = 0;
 }
@@ -382,6 +383,7 @@ static __always_inline int admit(struct lpmu_cpu *c, struct lpmu_event *ev, unsi
 	if (likely(start))
 		mark_pending(c, ev, pmd);
 	ev->event->hw.state = start ? 0 : PERF_STOPPED;
+	lpmu_check(c, false);
 	return 0;
 }
 
@@ -421,6 +423,7 @@ int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 
 static __always_inline void tell_perf_stopped(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
+	lpmu_check(c, false);
 	ev->event->hw.state = PERF_STOPPED;
 	lpmu_publish(ev);
 }
@@ -456,6 +459,7 @@ void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev)
 	lpmu_disable(c);
 	ev->event->hw.state = 0;
 	queue(c, ev);
+	lpmu_check(c, false);
 	lpmu_enable(c);
 }
 

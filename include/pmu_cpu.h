@@ -10,7 +10,7 @@
  *   absent	none of these. Its counter may still be set up for it, and run.
  *
  * A CPU changes its own state, with interrupts off, so there is no lock. The
- * few fields that another CPU writes say so.
+ * few fields that another CPU writes say so. lpmu_check() lists the invariants.
  */
 #ifndef LAZYPMU_CPU_H
 #define LAZYPMU_CPU_H

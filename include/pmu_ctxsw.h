@@ -18,6 +18,7 @@
 #define LAZYPMU_CTXSW_H
 
 #include "pmu_cpu.h"
+#include "switch/check.h"
 
 static __always_inline void lpmu_enter(struct lpmu_cpu *c)
 {

@@ -99,10 +99,12 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_unit *unit, 
 	}
 
 	/* There is a plan to apply only if a sample has stopped an event. */
-	if (likely(c->regs.used_pmds == used))
+	if (likely(c->regs.used_pmds == used)) {
+		lpmu_check(c, false);
 		lpmu_leave(c);
-	else
+	} else {
 		lpmu_enable(c);
+	}
 	return overflowed;
 }
 
