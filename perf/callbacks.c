@@ -35,7 +35,7 @@ static void lpmu_pmu_del(struct perf_event *event, int flags)
 	lpmu_del(this_cpu_of(event->pmu), event->pmu_private);
 }
 
-/* The count is always brought up to date, and the period always reloaded. */
+/* We need no flags: a stop always updates the count, and a start always checks the period. */
 static void lpmu_pmu_start(struct perf_event *event, int flags)
 {
 	lpmu_start(this_cpu_of(event->pmu), event->pmu_private);

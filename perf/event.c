@@ -5,6 +5,7 @@
  */
 #include <linux/capability.h>
 #include <linux/slab.h>
+#include <asm/cpufeature.h>
 
 #include "host/orphan.h"
 #include "host/owner.h"
@@ -62,15 +63,16 @@ static bool is_ours(const struct perf_event *event)
 	if (event->attr.type == PERF_TYPE_RAW)
 		return lpmu_sole;
 	/*
-	 * perf also offers us each generic event that the built-in driver has
-	 * turned down, leaving its mark in hw.idx. Taking one would change what
-	 * a plain "perf stat" does.
+	 * perf also offers us each generic event that the built-in driver has turned
+	 * down. We must not take those, or a plain "perf stat" would lock that driver
+	 * out. We know them by hw.idx, which it has set to -1.
 	 */
 	if (!is_generic(event) || event->hw.idx == -1)
 		return false;
 	/*
-	 * On a hybrid CPU, one that is on its way to the second type of core has
-	 * no mark, and looks just like one that names us.
+	 * On a hybrid CPU, perf may offer us a CPU's generic event before it has asked
+	 * the built-in PMU of that CPU's type of core. hw.idx is then untouched, and we
+	 * cannot tell the event from one that names us. So we decline both.
 	 */
 	return lpmu_sole || lpmu_assume_idle || event->parent || event->cpu < 0 ||
 	       !boot_cpu_has(X86_FEATURE_HYBRID_CPU);

@@ -14,7 +14,7 @@
 int lpmu_event_init(struct perf_event *event);
 
 /**
- * lpmu_event_alloc() - give a new event our side, with its attributes copied
+ * lpmu_event_alloc() - make our side of a new event, for any unit
  * @event: the event
  *
  * Return: our side, to be freed with kfree(), or an error pointer.

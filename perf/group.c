@@ -17,7 +17,7 @@ struct group_trial {
 
 static const char group_too_big[] = "its group can never fit the counters";
 
-/* A member's own spec may be for another type of core, and in use. */
+/* Each member is encoded anew, since its own spec may be for another type of core. */
 static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const char **why)
 {
 	struct lpmu_request *req = &t->req[t->n];

@@ -2,10 +2,10 @@
 /*
  * Handing samples to perf.
  *
- * perf_event_overflow() is not exported. perf_tp_event() is, and leads to the
- * same code, which knows about frequencies, REFRESH, signals and BPF. It treats
- * the event as a software one on the way, so it is told that nothing more was
- * counted and that the period has just run out.
+ * perf_event_overflow() is not exported. perf_tp_event() is, and leads to the same
+ * code, which knows about frequencies, PERF_EVENT_IOC_REFRESH, signals and BPF. On
+ * the way it treats the event as a software one, and adds an increment to its count.
+ * So we pass an increment of 0, and make the period look as if it had just run out.
  */
 #include <linux/sched/task_stack.h>
 #include <linux/trace_events.h>
@@ -13,7 +13,7 @@
 #include "perf/sample.h"
 #include "switch/hooks.h"
 
-/* For such an event, perf reports what it was told to add as the period. */
+/* For such an event, perf takes the increment for the period of the sample. */
 static bool period_is_increment(const struct perf_event *event)
 {
 	return (event->attr.sample_type & PERF_SAMPLE_PERIOD) && !event->attr.freq;

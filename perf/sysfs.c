@@ -14,7 +14,7 @@
 #include "perf/resched.h"
 #include "perf/sysfs.h"
 
-/* On a hybrid CPU, these tell what every type of core has. */
+/* How many fixed or general counters work. On a hybrid CPU, that is the smaller number. */
 static unsigned int fewest(bool fixed)
 {
 	unsigned int i, n = LPMU_MAX_PMDS;
@@ -23,8 +23,7 @@ static unsigned int fewest(bool fixed)
 	for (i = 0; (type = lpmu_type(i)); i++) {
 		u32 kind = fixed ? type->desc.fixed_pmds : ~type->desc.fixed_pmds;
 
-		n = min_t(unsigned int, n, hweight32(kind & type->desc.pmd_mask &
-						     ~(type->firmware | type->dead)));
+		n = min_t(unsigned int, n, hweight32(kind & lpmu_working_pmds(type)));
 	}
 	return n;
 }
