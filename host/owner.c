@@ -166,7 +166,7 @@ int lpmu_owner_get(void)
 	if (!lpmu_owned())
 		err = take_over();
 	if (!err)
-		atomic_set_release(&users, 1);
+		atomic_fetch_inc_release(&users);
 	return err;
 }
 
