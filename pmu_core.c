@@ -243,6 +243,9 @@ void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value)
 
 	value &= desc->value_mask;
 	if ((r->pmd_known & bit) && r->pmd_val[pmd] == value) {
+		/* A counter that has run and counted nothing is as good as zeroed. */
+		if (!value)
+			r->dirty &= ~bit;
 		r->skipped++;
 		return;
 	}
