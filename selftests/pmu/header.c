@@ -124,7 +124,7 @@ TEST(parses_raw_codes)
 
 TEST(parses_cache_events_and_other_generic_names)
 {
-	uint64_t owner = parsed("cycles").config & ~PERF_HW_EVENT_MASK;
+	uint64_t owner = parsed("cycles").config & ~(uint64_t)PERF_HW_EVENT_MASK;
 	struct perf_event_attr attr = parsed("L1-dcache-load-misses:u");
 
 	EXPECT_EQ(PERF_TYPE_HW_CACHE, attr.type);
