@@ -186,7 +186,7 @@ static bool verify_setting(struct lpmu_type *type, const struct lpmu_setting *se
 {
 	int err;
 
-	if (setting->pmds & type->firmware)
+	if ((setting->sole_only && !lpmu_sole) || (setting->pmds & type->firmware))
 		return false;
 	err = clear_and_verify(setting->addr, setting->clear, setting->set);
 	if (!err && setting->clear == ~0ULL)
