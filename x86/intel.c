@@ -358,7 +358,8 @@ static int add_registers(const struct lpmu_x86_cpu *cpu, const struct perfmon *p
 		desc->global_ctl = LPMU_MSR_GLOBAL_CTRL;
 		desc->global_ack = LPMU_MSR_GLOBAL_ACK;
 	}
-	if (pm->force_abort && !lpmu_x86_has_msr(cpu, LPMU_MSR_FORCE_ABORT))
+	/* Transactions spoil counter 3 and its global enable bit, so it needs both registers. */
+	if (pm->force_abort && !(desc->global_ctl && lpmu_x86_has_msr(cpu, LPMU_MSR_FORCE_ABORT)))
 		general &= ~BIT(FORCE_ABORT_COUNTER);
 
 	for (n = 0; n < LPMU_INTEL_MAX_GENERAL; n++) {

@@ -147,6 +147,10 @@ static void intel_force_abort(void)
 	CHECK_EQ(desc.pmd_mask & ~desc.fixed_pmds, 0x7);
 	CHECK_EQ(desc.guard_pmcs, 0);
 	CHECK_TEXT(desc.note, "3 of 4");
+
+	cpu.missing_msr = 0x38f;
+	CHECK_EQ(describe(cpu), 0);
+	CHECK_EQ(desc.pmd_mask, 0x7);
 }
 
 static void intel_core_types(void)
