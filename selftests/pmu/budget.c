@@ -4,7 +4,8 @@
 #include "budget.h"
 
 #define READS_PER_EVENT		2
-#define FORCE_ABORT_WRITES	2
+/* Force Abort is set and cleared, and counter 3's selector and enable bit are mended. */
+#define FORCE_ABORT_WRITES	4
 /* Of what the built-in driver adds to a round trip. */
 #define INSTRUCTIONS_PERCENT	55
 
@@ -48,7 +49,7 @@ static void check_row(struct __test_metadata *_metadata, enum budget_id id)
 		writes = budget_measure(&builtin, &row).writes;
 		writes = id == ROW_MAPPED_AND_FOUR ? writes * 2 / 3 : writes / 2;
 	}
-	/* Set and cleared for each task on counter 3: the next one may want transactions. */
+	/* Each task on counter 3 pays these, since the next task may want transactions. */
 	if (hw.force_abort && events >= BUDGET_COUNTERS) {
 		int users = MIN(row.a, row.b) >= BUDGET_COUNTERS ? 2 : 1;
 
