@@ -2,6 +2,8 @@
 /* What firmware does on Intel, and what it or an earlier kernel leaves in the registers. */
 #include "reload.h"
 
+#define MSR_DEBUGCTL		0x1d9
+#define MSR_CAPABILITIES	0x345
 #define MSR_FIXED_CTRL		0x38d
 #define MSR_CFG_B(n)		(0x1902 + 4 * (n))
 #define MSR_FIXED_CFG_B(n)	(0x1982 + 4 * (n))
@@ -58,7 +60,10 @@ TEST(system_management_mode_is_not_counted)
 	int fd;
 
 	REQUIRE_EMULATOR();
-	REQUIRE(peek(0x345), "needs Intel with PERF_CAPABILITIES");
+	REQUIRE(peek(MSR_CAPABILITIES), "needs Intel with PERF_CAPABILITIES");
+	/* This is its value at boot, if the built-in driver is not there to set it. */
+	if (pmu.sole)
+		poke_everywhere(MSR_DEBUGCTL, 0);
 	attr.exclude_kernel = 0;
 	attr.disabled = 0;
 	fd = event_open(&attr);
