@@ -12,7 +12,7 @@ O ?= build
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
 	-Wno-missing-field-initializers -fsanitize=address,undefined -fno-sanitize-recover=all
-override CPPFLAGS += -I$(top)/tools/shim -I$(top)/include -I$(top)/tools/cpus -MMD -MP
+override CPPFLAGS += -I$(top)/tools/shim -I$(top) -I$(top)/include -I$(top)/tools/cpus -MMD -MP
 
 TESTS ?= $(basename $(wildcard sched_*.c switch_*.c x86_*.c))
 
@@ -23,9 +23,16 @@ helpers := ktap.c problem.c
 objects := $(module:$(top)/%.c=$(O)/module/%.o) $(helpers:%.c=$(O)/%.o)
 programs := $(addprefix $(O)/,$(TESTS))
 
-# The switch code runs on a model of the machine, which has headers of its own.
-switch := $(patsubst %,$(O)/module/%.o,pmu_core pmu_ctxsw switch/plan switch/overflow)
-model := $(switch) $(patsubst %.c,$(O)/%.o,$(wildcard model/*.c))
+# These files run on a model of the machine and the kernel, which has headers of its own.
+driver := pmu_core.c pmu_ctxsw.c switch/*.c perf/callbacks.c perf/nmi.c perf/rdpmc.c \
+	perf/throttle.c host/arrival.c host/fold.c host/unit.c host/user_return.c
+model := $(patsubst $(top)/%.c,$(O)/module/%.o,$(wildcard $(driver:%=$(top)/%)))
+model += $(patsubst %.c,$(O)/%.o,$(wildcard model/*.c))
+
+# model/kernel.h stands in for each of these headers.
+stand_ins := bug cpuhotplug cpumask delay irq_work jiffies mm_types moduleparam mutex percpu \
+	preempt sched sched/clock timekeeping user-return-notifier
+stand_ins := $(patsubst %,$(O)/include/%.h,compat asm/nmi $(stand_ins:%=linux/%))
 
 .PHONY: all run run_tests bench clean
 .SECONDARY:
@@ -43,7 +50,12 @@ $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(own_flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(model) $(O)/switch_model.o: own_flags := -Imodel/include -I.
+$(stand_ins):
+	@mkdir -p $(@D)
+	@echo '#include "model/kernel.h"' >$@
+
+$(model) $(O)/switch_model.o: $(stand_ins)
+$(model) $(O)/switch_model.o: own_flags := -DLPMU_CHECK -Imodel/include -I$(O)/include -I.
 $(O)/switch_model: $(model)
 $(O)/sched_bound.o: own_flags := -finstrument-functions
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Drives the real core, scheduler and switch code through random histories on
- * a model of the machine (model/), under each policy.
+ * Drives the module's own callbacks, interrupt handlers and timers through random
+ * histories on a model of the machine (model/), under each policy.
  *
  *   EPISODES=N                          histories for each profile
  *   PROFILE=NAME EPISODE=SEED POLICY=N  print one history, access by access
@@ -70,10 +70,12 @@ static void test_profile(const char *profile, u64 episodes)
 
 	ktap_note("%llu steps: %llu samples, %llu NMIs in the driver, %llu wraps, %llu refusals",
 		  seen->steps, seen->samples, seen->nmis_in_driver, seen->wraps, seen->refusals);
-	ktap_note("%llu moves, %llu scrubs at user return, %llu looks with RDPMC", seen->moves,
-		  seen->scrubs, seen->rdpmc_checks);
+	ktap_note("%llu moves, %llu scrubs at user return, %llu looks with RDPMC, %llu throttles",
+		  seen->moves, seen->scrubs, seen->rdpmc_checks, seen->throttles);
+	ktap_note("%llu round trips with no write", seen->free_trips);
 	CHECK(seen->samples && seen->nmis_in_driver && seen->wraps && seen->refusals &&
-	      seen->scrubs && seen->rdpmc_checks, "the histories are too tame");
+	      seen->scrubs && seen->rdpmc_checks && seen->throttles && seen->free_trips,
+	      "the histories are too tame");
 }
 
 static void test_mutant(const char *profile, enum mutation mutation, enum fault fault)

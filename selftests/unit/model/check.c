@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What must hold. These checks look at the hardware directly, and change nothing. */
+/*
+ * What must hold between the module and the world. These checks look at the hardware
+ * directly, and change nothing. lpmu_check() has those of the module's own state.
+ */
 #include "model.h"
 #include "problem.h"
+#include "switch/period.h"
 
 void trace_lazypmu_assign(u64 id, int pmd, u64 config);
 
@@ -28,7 +32,7 @@ static void plan_event(const struct event *e)
 void check_before_enable(void)
 {
 	problem_init(&plan, &this_cpu->type->desc);
-	plan.view.allowed = this_cpu->c.allowed;
+	plan.view.allowed = this_cpu->c->allowed;
 	for_each_event(e)
 		if (e->cpu == this_cpu)
 			plan_event(e);
@@ -109,9 +113,38 @@ static void check_dependencies(const struct event *e)
 	for_each_pmd(half, lpmu_pmds(&e->ev, pmd)) {
 		REQUIRE(hw_counting(e->cpu, half), FAULT_DEPENDENCY,
 			"counter %u of event %llu is stopped", half, e->perf.id);
-		REQUIRE(e->cpu->c.allowed & BIT(half), FAULT_PLACEMENT,
+		REQUIRE(e->cpu->c->allowed & BIT(half), FAULT_PLACEMENT,
 			"event %llu is on counter %u, which is forbidden", e->perf.id, half);
 	}
+}
+
+/* Asks the event's own CPU, and lets no NMI in meanwhile. */
+static bool is_throttled(const struct event *e)
+{
+	struct cpu *here = this_cpu;
+	bool in_nmi = e->cpu->in_nmi, throttled;
+
+	this_cpu = e->cpu;
+	this_cpu->in_nmi = true;
+	throttled = lpmu_throttled(&e->ev);
+	this_cpu->in_nmi = in_nmi;
+	this_cpu = here;
+	return throttled;
+}
+
+static s64 periods_accounted(const struct event *e)
+{
+	return e->samples + e->perf.lost_samples;
+}
+
+void check_sample(const struct event *e)
+{
+	REQUIRE(e->cpu == this_cpu, FAULT_SAMPLES, "event %llu samples where it is not",
+		e->perf.id);
+	REQUIRE(!is_throttled(e) && !e->perf.pending_disable, FAULT_SAMPLES,
+		"event %llu samples when it must not", e->perf.id);
+	REQUIRE(e->perf.hw.last_period == e->perf.hw.sample_period || periods_accounted(e) < 0,
+		FAULT_SAMPLES, "a sample of event %llu has the wrong period", e->perf.id);
 }
 
 /* Each period has led to a sample or to a report of its loss, unless one is on its way. */
@@ -121,11 +154,12 @@ static void check_periods(const struct event *e, u64 count)
 	u64 period = e->perf.hw.sample_period, elapsed = count - e->period_base;
 	u64 rounding = max(spec->min_period, 2) + spec->period_align;
 	s64 least = (elapsed - min(elapsed, rounding)) / period;
+	s64 periods = periods_accounted(e);
 
-	if (e->cpu->nmi_raised || e->cpu->c.throttled)
+	if (e->cpu->nmi_raised || is_throttled(e))
 		least = -1;
-	REQUIRE(e->periods >= least && e->periods <= (s64)(elapsed / period), FAULT_SAMPLES,
-		"event %llu has accounted for %lld periods of %llu", e->perf.id, e->periods,
+	REQUIRE(periods >= least && periods <= (s64)(elapsed / period), FAULT_SAMPLES,
+		"event %llu has accounted for %lld periods of %llu", e->perf.id, periods,
 		elapsed / period);
 }
 
@@ -187,13 +221,9 @@ static u32 used_counters(const struct cpu *cpu)
 {
 	u32 used = 0;
 
-	for_each_event(e) {
-		if (e->cpu != cpu || !e->ev.live)
-			continue;
-		REQUIRE(!(used & lpmu_pmds(&e->ev, e->ev.place.pmd)), FAULT_PLACEMENT,
-			"two events are on counter %d", e->ev.place.pmd);
-		used |= lpmu_pmds(&e->ev, e->ev.place.pmd);
-	}
+	for_each_event(e)
+		if (e->cpu == cpu && e->ev.live)
+			used |= lpmu_pmds(&e->ev, e->ev.place.pmd);
 	return used;
 }
 
@@ -211,7 +241,7 @@ static void require_blank(u32 pmds, enum fault kind)
 /* User mode is running. */
 void check_user_view(void)
 {
-	if (!this_cpu->pce || !this_cpu->c.ready)
+	if (!this_cpu->pce || !this_cpu->c->claimed)
 		return;
 	model.seen.rdpmc_checks++;
 	require_blank(~used_counters(this_cpu), FAULT_LEAK);
@@ -224,7 +254,7 @@ void check_user_view(void)
 			e->perf.id);
 		REQUIRE(!e->perf.rb || e->index, FAULT_PAGE, "mapped event %llu offers no counter",
 			e->perf.id);
-		if (!(e->ev.flags & LPMU_EV_PAIR))
+		if (!(spec_of(e, this_cpu)->flags & LPMU_SPEC_PAIR))
 			continue;
 		upper = this_cpu->counter[e->ev.place.pmd + 1].value;
 		REQUIRE(!upper || upper == U64_MAX >> e->ev.desc->width, FAULT_LEAK,
@@ -237,8 +267,6 @@ void check_left_clean(void)
 {
 	const struct lpmu_desc *desc = &this_cpu->type->desc;
 
-	if (!this_cpu->c.ready)
-		return;
 	require_blank(U32_MAX, FAULT_CITIZEN);
 	check_idle_registers(this_cpu, 0);
 	for_each_pmd(pmd, desc->pmd_mask & ~this_cpu->firmware)
@@ -251,10 +279,16 @@ u64 check_all(void)
 {
 	u64 digest = 0;
 
+	for_each_cpu(cpu) {
+		REQUIRE(!cpu->c->sections, FAULT_WARNING, "a section was left open");
+		lpmu_enter(cpu->c);
+		lpmu_check(cpu->c, true);
+		lpmu_leave(cpu->c);
+	}
 	for_each_event(e) {
 		u64 count = current_count(e);
 
-		REQUIRE(e->ev.live == e->started, FAULT_COUNT, "event %llu is %s", e->perf.id,
+		REQUIRE(!!e->ev.live == e->started, FAULT_COUNT, "event %llu is %s", e->perf.id,
 			e->started ? "not counting" : "counting though stopped");
 		REQUIRE(!e->perf.hw.state == e->started, FAULT_COUNT,
 			"perf has the wrong state for event %llu", e->perf.id);
@@ -270,7 +304,7 @@ u64 check_all(void)
 	}
 	for_each_group(g)
 		check_twins(g, true);
-	if (this_cpu->c.ready)
+	if (this_cpu->c->claimed)
 		check_idle_registers(this_cpu, used_counters(this_cpu));
 	return digest;
 }

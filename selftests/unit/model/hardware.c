@@ -6,6 +6,16 @@
  */
 #include "model.h"
 
+/* The time from one register access to the next. */
+#define ACCESS_NS	100
+
+/*
+ * An NMI may come later than any real one, but need then not be claimed. One that
+ * is raised during another really comes as soon as that returns.
+ */
+#define LATE_NMI_NS	(NSEC_PER_SEC / 2)
+#define LATCHED_NMI_NS	(10 * NSEC_PER_USEC)
+
 struct cpu *this_cpu;
 
 static u64 selector(const struct cpu *cpu, int pmd)
@@ -71,6 +81,19 @@ static void spoil(struct cpu *cpu, int pmd)
 	cpu->counter[pmd].spoilt = true;
 }
 
+/* Raises the interrupt for a counter that has overflowed, if it may. */
+static void interrupt(struct cpu *cpu, int pmd)
+{
+	int kind = hw_decode(cpu, pmd)->kind;
+
+	if (kind == NOWHERE || !model.kind[kind].sampling || cpu->masked)
+		return;
+	cpu->masked = true;
+	cpu->nmi_raised = true;
+	cpu->nmi_of_event = cpu->c->regs.used_pmds & BIT(pmd);
+	cpu->nmi_deadline = cpu->clock + (cpu->in_nmi ? LATCHED_NMI_NS : LATE_NMI_NS);
+}
+
 static void advance(struct cpu *cpu, int pmd, u64 events)
 {
 	const struct lpmu_desc *desc = &cpu->type->desc;
@@ -91,10 +114,8 @@ static void advance(struct cpu *cpu, int pmd, u64 events)
 	if (counter->overflowed)
 		return;
 	counter->overflowed = desc->global_ack || desc->flags & LPMU_DESC_STICKY_CTL;
-	if (counter->kind != NOWHERE && model.kind[counter->kind].sampling && !cpu->masked) {
-		cpu->nmi_raised = true;
-		cpu->masked = true;
-	}
+	counter->overflowed_at = cpu->accesses;
+	interrupt(cpu, pmd);
 }
 
 /* The counters of ours that advance. The upper half of a pair only takes carries. */
@@ -125,12 +146,16 @@ void hw_work(u64 amount, bool user)
 			spoil(cpu, pmd);
 }
 
+/* The kernel warns of an NMI that nobody claims. */
 void hw_deliver_nmi(void)
 {
-	this_cpu->nmi_raised = false;
-	this_cpu->in_nmi = true;
-	driver_nmi();
-	this_cpu->in_nmi = false;
+	struct cpu *cpu = this_cpu;
+	bool must_claim = cpu->nmi_raised && cpu->nmi_of_event && cpu->clock < cpu->nmi_deadline;
+
+	cpu->nmi_raised = false;
+	cpu->in_nmi = true;
+	REQUIRE(kernel_nmi() || !must_claim, FAULT_CITIZEN, "an event's NMI was not claimed");
+	cpu->in_nmi = false;
 }
 
 /* An NMI may come here: the one that is on its way, or someone else's. */
@@ -153,6 +178,7 @@ static void tick(void)
 	struct cpu *cpu = this_cpu;
 
 	cpu->accesses++;
+	cpu->clock += ACCESS_NS;
 	for_each_pmd(pmd, advancing(cpu)) {
 		int kind = hw_decode(cpu, pmd)->kind;
 
@@ -199,7 +225,8 @@ static void write_pmd(struct cpu *cpu, int pmd, u64 value)
 	REQUIRE(value <= desc->value_mask &&
 		((-value & desc->value_mask) <= desc->pmd[pmd].max_period || upper_half),
 		FAULT_COUNT, "counter %d cannot be loaded with %#llx", pmd, value);
-	if (model.mutation == NO_ZEROING && !value && !(cpu->c.pending & BIT(pmd)) && cpu->c.ready)
+	if (model.mutation == NO_ZEROING && !value && !(cpu->c->pending & BIT(pmd)) &&
+	    cpu->c->claimed)
 		return;
 	cpu->counter[pmd].value = value;
 	cpu->counter[pmd].spoilt = false;
@@ -254,6 +281,7 @@ static void write_register(struct cpu *cpu, u32 addr, u64 value)
 void lpmu_hw_write(u32 addr, u64 value)
 {
 	tick();
+	this_cpu->writes++;
 	write_register(this_cpu, addr, value);
 	tick();
 }
@@ -291,9 +319,30 @@ bool lpmu_hw_user_rdpmc(void)
 	return this_cpu->pce;
 }
 
+bool lpmu_hw_virt_on(void)
+{
+	return true;
+}
+
+/*
+ * An overflow while the interrupt is masked is lost, with two exceptions. A Pentium 4
+ * asserts the interrupt for as long as a selector shows the overflow. And the signal
+ * of an overflow in the very last instruction is still on its way.
+ */
 void lpmu_hw_unmask(void)
 {
-	this_cpu->masked = false;
+	struct cpu *cpu = this_cpu;
+	bool sticky = cpu->type->desc.flags & LPMU_DESC_STICKY_CTL;
+
+	if (!cpu->masked)
+		return;
+	cpu->masked = false;
+	for_each_pmd(pmd, advancing(cpu)) {
+		const struct counter *counter = &cpu->counter[pmd];
+
+		if (counter->overflowed && (sticky || counter->overflowed_at == cpu->accesses))
+			interrupt(cpu, pmd);
+	}
 }
 
 /* Leaves garbage everywhere. Half the counters are set up for a real event. */

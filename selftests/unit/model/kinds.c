@@ -83,8 +83,8 @@ void model_init(const char *profile, enum mutation mutation)
 	model.nr_types = strcmp(profile, "hybrid") ? 1 : 2;
 	for (unsigned int i = 0; i < model.nr_types; i++) {
 		describe_cpu(i ? "hybrid-atom" : profile, &model.type[i].desc);
-		model.type[i].told = model.type[i].desc;
-		mutate(&model.type[i].told);
+		model.type[i].told.desc = model.type[i].desc;
+		mutate(&model.type[i].told.desc);
 	}
 
 	for (u64 generic = 0; generic < PERF_COUNT_HW_MAX; generic++) {

@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A machine of several CPUs around the module's real core, scheduler and switch
- * code.
+ * A machine of several CPUs, and a kernel, around the module's own sources. The
+ * Makefile lists those.
  *
  *   kinds.c     what can be counted
  *   hardware.c  the registers
- *   driver.c    what the module's callbacks, NMI handler and notifiers do
+ *   kernel.c    per-CPU data, interrupts, timers and notifiers
  *   perf.c      what perf's core does
- *   check.c     what must hold after each step
+ *   host.c      loading the module, and telling it of hotplug
+ *   check.c     what must hold after each step, beside lpmu_check()
  *   steps.c     the random steps
  */
 #ifndef LAZYPMU_MODEL_H
 #define LAZYPMU_MODEL_H
 
+#include "host/probe.h"
+#include "kernel.h"
 #include "ktap.h"
 #include "pmu_ctxsw.h"
 
-#define NR_CORES	3
 #define NR_TASKS	4
 #define NR_GROUPS	12
 #define MAX_MEMBERS	4
@@ -33,6 +35,8 @@ enum fault {
 	FAULT_PAGE,
 	FAULT_PLACEMENT,
 	FAULT_CITIZEN,
+	FAULT_WRITES,
+	FAULT_WARNING,
 };
 
 /* What a test takes away, to see that the checks notice. */
@@ -56,7 +60,7 @@ enum mutation {
  */
 struct core_type {
 	struct lpmu_desc desc;
-	struct lpmu_desc told;
+	struct lpmu_type told;
 	struct lpmu_spec spec[MAX_KINDS];
 };
 
@@ -67,6 +71,7 @@ struct core_type {
  * @sound:	its other PMCs are right for @kind too
  * @decoded:	@kind and @sound are up to date
  * @overflowed:	its status bit
+ * @overflowed_at: &cpu.accesses when that was set
  * @spoilt:	@value is noise, because its guard was clear
  */
 struct counter {
@@ -75,6 +80,7 @@ struct counter {
 	bool sound;
 	bool decoded;
 	bool overflowed;
+	u64 overflowed_at;
 	bool spoilt;
 };
 
@@ -86,14 +92,18 @@ struct counter {
  * @global:	the global control
  * @firmware:	the counters that firmware holds
  * @accesses:	how many there have been; each is one event in kernel mode
+ * @writes:	how many of them were writes
  * @masked:	an overflow raises no interrupt
  * @nmi_raised:	an interrupt is on its way
+ * @nmi_of_event: an event's counter has raised it
+ * @nmi_deadline: the module must then claim it, if it comes before this time
  * @in_nmi:	an NMI handler is running
+ * @in_irq:	an ordinary interrupt handler is running
  * @pce:	user mode may use RDPMC
  * @c:		the module's state
- * @replay:	the module has asked for its handler to run again
- * @throttled:	the handler has used up its budget
- * @unfolded:	the work done since lpmu_fold()
+ * @clock:	the time, in nanoseconds
+ * @irq_work:	the first in the queue
+ * @notifier:	the user-return notifier, if one is registered
  * @disabled:	perf's count of nested disables
  * @task:	what it runs, or NOWHERE
  */
@@ -104,14 +114,18 @@ struct cpu {
 	u64 global;
 	u32 firmware;
 	u64 accesses;
+	u64 writes;
 	bool masked;
 	bool nmi_raised;
+	bool nmi_of_event;
+	u64 nmi_deadline;
 	bool in_nmi;
+	bool in_irq;
 	bool pce;
-	struct lpmu_cpu c;
-	bool replay;
-	bool throttled;
-	u64 unfolded;
+	struct lpmu_cpu *c;
+	u64 clock;
+	struct irq_work *irq_work;
+	struct user_return_notifier *notifier;
 	int disabled;
 	int task;
 };
@@ -126,7 +140,7 @@ struct cpu {
  * @truth:	what the workload has done while it was
  * @slack:	how many register accesses it may have counted besides
  * @added_at:	&cpu.accesses when it was added
- * @periods:	samples written or reported lost since @period_base
+ * @samples:	how many were written since @period_base
  * @period_base: its count when its period was set
  * @clean:	its counter holds nothing that it did not count itself
  * @origin:	its count less its counter's value, when it last started
@@ -142,7 +156,7 @@ struct event {
 	u64 truth;
 	u64 slack;
 	u64 added_at;
-	s64 periods;
+	s64 samples;
 	u64 period_base;
 	bool clean;
 	u64 origin;
@@ -171,6 +185,7 @@ struct group {
 /* How often the rare things happened, to show that a run has met them. */
 struct coverage {
 	u64 steps, nmis_in_driver, samples, scrubs, moves, refusals, wraps, rdpmc_checks;
+	u64 throttles, free_trips;
 };
 
 /**
@@ -180,6 +195,8 @@ struct coverage {
  * @kind:	the events that every core can count
  * @nr_kinds:	how many
  * @mutation:	what is taken away
+ * @policy:	the policy of this episode
+ * @pmu:	the module's callbacks
  * @verbose:	print every step, callback and register write
  * @seen:	totals since model_init()
  * @noise:	the random numbers that the steps must not depend on, because
@@ -197,6 +214,8 @@ struct model {
 	struct lpmu_raw kind[MAX_KINDS];
 	unsigned int nr_kinds;
 	enum mutation mutation;
+	enum lpmu_policy policy;
+	struct pmu *pmu;
 	bool verbose;
 	struct coverage seen;
 	u64 noise;
@@ -266,20 +285,23 @@ void hw_deliver_nmi(void);
 bool hw_counting(const struct cpu *cpu, int pmd);
 const struct counter *hw_decode(struct cpu *cpu, int pmd);
 
-/* driver.c; all on this_cpu */
-void driver_load(enum lpmu_policy policy);
-void driver_take(void);
-void driver_leave(void);
-void driver_forget(void);
-void driver_disable(void);
-void driver_enable(void);
-bool driver_add_group(struct group *g);
-void driver_read_group(struct group *g);
-void driver_del(struct event *e);
-void driver_nmi(void);
-void driver_replay(void);
-void driver_user_return(void);
-void driver_throttle(bool on);
+/* kernel.c; all but the first on this_cpu */
+void kernel_boot(void);
+void kernel_replug(void);
+void kernel_user_return(void);
+bool kernel_nmi(void);
+bool kernel_irq_work(void);
+void kernel_run_timers(u64 ns);
+
+/* host.c; all but the first on this_cpu */
+void host_load(void);
+void host_hand_back(void);
+void host_cpu_offline(void);
+void host_cpu_prepare(void);
+void host_cpu_online(void);
+
+/* perf/throttle.c */
+extern const struct kernel_param param_max_interrupts;
 
 /* perf.c; all on this_cpu */
 void perf_disable(void);
@@ -289,6 +311,9 @@ void perf_activate(struct group *g);
 void perf_deactivate(struct group *g);
 void perf_resched(void);
 void perf_rotate(void);
+void perf_read(struct event *e);
+void perf_read_group(struct group *g);
+void perf_read_some(void);
 void perf_stop(struct event *e);
 void perf_start(struct event *e);
 void perf_set_period(struct event *e, u64 period);
@@ -299,6 +324,7 @@ void check_refusal(struct event *e);
 void check_before_enable(void);
 void check_after_enable(void);
 void check_count(const struct event *e, u64 count);
+void check_sample(const struct event *e);
 void check_twins(struct group *g, bool now);
 void check_user_view(void);
 void check_left_clean(void);

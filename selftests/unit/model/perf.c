@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The order in which perf's core calls a driver. */
+/* The order in which perf's core calls a driver, and what it does for one. */
 #include "model.h"
+#include "switch/hooks.h"
 
 /* In the order of their claim to the counters. */
 enum class { CPU_PINNED, TASK_PINNED, CPU_FLEXIBLE, TASK_FLEXIBLE, NR_CLASSES };
@@ -52,8 +53,8 @@ void perf_disable(void)
 {
 	if (this_cpu->disabled++)
 		return;
-	hw_nmi_window();
-	driver_disable();
+	say("  disable");
+	model.pmu->pmu_disable(model.pmu);
 }
 
 void perf_enable(void)
@@ -61,17 +62,62 @@ void perf_enable(void)
 	if (--this_cpu->disabled)
 		return;
 	hw_nmi_window();
-	driver_enable();
+	say("  enable");
+	check_before_enable();
+	model.pmu->pmu_enable(model.pmu);
+	check_after_enable();
 	hw_nmi_window();
+}
+
+static bool event_in(struct event *e)
+{
+	e->perf.oncpu = smp_processor_id();
+	if (model.pmu->add(&e->perf, PERF_EF_START)) {
+		say("  add %llu: refused", e->perf.id);
+		e->perf.oncpu = NOWHERE;
+		check_refusal(e);
+		return false;
+	}
+	say("  add %llu", e->perf.id);
+	e->cpu = this_cpu;
+	e->started = true;
+	e->added_at = this_cpu->accesses;
+	return true;
+}
+
+static void event_out(struct event *e)
+{
+	say("  del %llu", e->perf.id);
+	model.pmu->del(&e->perf, 0);
+	e->slack += this_cpu->accesses - e->added_at;
+	e->cpu = NULL;
+	e->started = false;
+	e->perf.oncpu = NOWHERE;
+	e->perf.pending_disable = 0;
+	check_count(e, e->perf.count);
+}
+
+/* Members that were added are deleted if a later one fails. */
+static bool group_in(struct group *g)
+{
+	model.pmu->start_txn(model.pmu, PERF_PMU_TXN_ADD);
+	for_each_member(e, g) {
+		if (event_in(e))
+			continue;
+		for (struct event *added = g->member; added < e; added++)
+			event_out(added);
+		model.pmu->cancel_txn(model.pmu);
+		return false;
+	}
+	REQUIRE(!model.pmu->commit_txn(model.pmu), FAULT_PLACEMENT, "a group that fits is refused");
+	return true;
 }
 
 static void group_out(struct group *g)
 {
 	perf_disable();
-	for_each_member(e, g) {
-		hw_nmi_window();
-		driver_del(e);
-	}
+	for_each_member(e, g)
+		event_out(e);
 	perf_enable();
 }
 
@@ -86,7 +132,7 @@ static void sched_in(unsigned int classes)
 {
 	for_each_pmd(class, classes) {
 		for (struct group *g = next_group(class, 0); g; g = next_group(class, g->turn)) {
-			if (g->member->cpu || driver_add_group(g))
+			if (g->member->cpu || group_in(g))
 				continue;
 			if (!is_pinned(g))
 				break;
@@ -153,10 +199,65 @@ void perf_rotate(void)
 	resched(BIT(CPU_FLEXIBLE) | BIT(TASK_FLEXIBLE), BIT(CPU_FLEXIBLE) | BIT(TASK_FLEXIBLE));
 }
 
+void perf_read(struct event *e)
+{
+	say("  read %llu", e->perf.id);
+	model.pmu->read(&e->perf);
+	check_count(e, e->perf.count);
+}
+
+void perf_read_group(struct group *g)
+{
+	model.pmu->start_txn(model.pmu, PERF_PMU_TXN_READ);
+	for_each_member(e, g)
+		perf_read(e);
+	check_twins(g, false);
+	model.pmu->commit_txn(model.pmu);
+}
+
+/* As a BPF program does from any NMI, and a sample with PERF_SAMPLE_READ from ours. */
+void perf_read_some(void)
+{
+	for_each_event(e)
+		if (e->cpu == this_cpu && !noise(4))
+			model.pmu->read(&e->perf);
+}
+
+void perf_event_update_userpage(struct perf_event *event)
+{
+	struct event *e = container_of(event, struct event, perf);
+
+	e->index = model.pmu->event_idx(event);
+	e->offset = event->count - (e->index ? event->hw.prev_count : 0);
+}
+
+/* This takes the place of perf/sample.c, and like it, turns some samples down in an NMI. */
+bool lpmu_hook_write_sample(struct lpmu_event *ev, struct pt_regs *regs)
+{
+	struct event *e = container_of(ev, struct event, ev);
+
+	e->perf.hw.period_left = 0;
+	if (this_cpu->disabled || (in_nmi() && !noise(8)))
+		return false;
+	say("  sample of %llu", e->perf.id);
+	check_sample(e);
+	e->samples++;
+	model.seen.samples++;
+	perf_read_some();
+
+	/* The last sample that PERF_EVENT_IOC_REFRESH allows. Newer kernels stop the event. */
+	if (!noise(16)) {
+		e->perf.pending_disable = 1;
+		if (noise(2))
+			model.pmu->stop(&e->perf, 0);
+	}
+	return true;
+}
+
 void perf_stop(struct event *e)
 {
 	say("  stop %llu", e->perf.id);
-	lpmu_stop(&this_cpu->c, &e->ev);
+	model.pmu->stop(&e->perf, PERF_EF_UPDATE);
 	e->started = false;
 	check_count(e, e->perf.count);
 }
@@ -165,18 +266,21 @@ void perf_start(struct event *e)
 {
 	say("  start %llu", e->perf.id);
 	e->started = true;
-	lpmu_start(&this_cpu->c, &e->ev);
+	model.pmu->start(&e->perf, PERF_EF_RELOAD);
 }
 
 /* PERF_EVENT_IOC_PERIOD. An event that is not added changes with no callback. */
 void perf_set_period(struct event *e, u64 period)
 {
+	REQUIRE(!model.pmu->check_period(&e->perf, period), FAULT_SAMPLES,
+		"a period of %llu is refused", period);
 	if (e->cpu) {
 		perf_disable();
 		perf_stop(e);
 	}
 	/* A sample that falls due at this very count is still owed. */
-	e->periods = e->ev.left ? 0 : -1;
+	e->samples = e->ev.left ? 0 : -1;
+	e->perf.lost_samples = 0;
 	e->period_base = e->perf.count;
 	e->perf.hw.sample_period = period;
 	e->perf.hw.period_left = 0;
@@ -208,9 +312,7 @@ static bool refresh_one(void)
 bool perf_interrupts_on(void)
 {
 	for (int round = 0; round < 1000; round++) {
-		if (this_cpu->replay)
-			driver_replay();
-		else if (!refresh_one())
+		if (!kernel_irq_work() && !refresh_one())
 			return round;
 	}
 	fault(FAULT_SAMPLES, "the handler keeps asking to be replayed");

@@ -8,6 +8,8 @@
 #include <stdarg.h>
 
 #include "model.h"
+#include "switch/kind.h"
+#include "switch/life.h"
 
 /* Above what the handler itself causes, and above every erratum's minimum. */
 #define MIN_PERIOD	200
@@ -102,21 +104,25 @@ static void init_event(struct group *g, struct event *e, int kind)
 	*e = (struct event) {
 		.perf.id = (g - model.group) * MAX_MEMBERS + (e - g->member),
 		.perf.group_leader = &g->member->perf,
+		.perf.pmu = model.pmu,
+		.perf.pmu_private = &e->ev,
+		.perf.oncpu = NOWHERE,
 		.perf.hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE,
 		.ev.event = &e->perf,
 		.ev.raw = model.kind[kind],
+		.ev.left = -1,
 		.kind = kind,
 	};
 	if (e->ev.raw.kernel)
 		e->ev.flags |= LPMU_EV_KERNEL;
 	if (e->ev.raw.sampling) {
 		e->ev.flags |= LPMU_EV_SAMPLING;
-		e->ev.left = random_period();
-		e->perf.hw.sample_period = e->ev.left;
-		e->perf.hw.last_period = e->ev.left;
-		e->perf.hw.period_left = e->ev.left;
+		e->perf.hw.sample_period = random_period();
+		e->perf.hw.last_period = e->perf.hw.sample_period;
+		e->perf.hw.period_left = e->perf.hw.sample_period;
 	}
-	REQUIRE(!lpmu_event_encode(&e->ev, &this_cpu->type->told, &why), FAULT_PLACEMENT, "%s", why);
+	REQUIRE(!lpmu_event_encode(&e->ev, &this_cpu->type->told.desc, NULL, &why), FAULT_PLACEMENT,
+		"%s", why);
 	say("  event %llu: %#llx,%#llx%s, period %llu", e->perf.id, e->ev.raw.config,
 	    e->ev.raw.config1, e->ev.raw.kernel ? " with kernel" : "", e->perf.hw.sample_period);
 }
@@ -184,6 +190,37 @@ static void step_switch(void)
 	perf_switch_to(task);
 }
 
+/* Whether every event on this CPU counts user mode only, and needs no PMC to be released. */
+static bool only_plain_events(void)
+{
+	for_each_event(e)
+		if (e->cpu == this_cpu && (e->ev.raw.sampling || e->ev.raw.kernel))
+			return false;
+	return !this_cpu->c->regs.pmc_to_release;
+}
+
+/* The point of the lazy policy: a task leaves and comes back, and no register is written. */
+static void step_round_trip(void)
+{
+	u64 writes, refusals = model.seen.refusals;
+	int task = this_cpu->task;
+	bool plain;
+
+	/* The first trip brings in the events that were waiting for a counter. */
+	this_cpu->in_irq = false;
+	perf_switch_to(NOWHERE);
+	perf_switch_to(task);
+	plain = only_plain_events();
+	writes = this_cpu->writes;
+	perf_switch_to(NOWHERE);
+	perf_switch_to(task);
+	if (model.policy != LPMU_LAZY || !plain || this_cpu->pce || model.seen.refusals != refusals)
+		return;
+	model.seen.free_trips += task != NOWHERE && this_cpu->c->assigned;
+	REQUIRE(this_cpu->writes == writes, FAULT_WRITES, "a round trip made %llu writes",
+		this_cpu->writes - writes);
+}
+
 static void set_permission(int task, bool may_rdpmc)
 {
 	struct cpu *cpu = cpu_of_task(task);
@@ -205,6 +242,7 @@ static void step_map(void)
 	set_permission(task, true);
 	e->perf.rb = e;
 	perf_event_update_userpage(&e->perf);
+	model.pmu->event_mapped(&e->perf, NULL);
 }
 
 /* By fork, exec, munmap or the system's setting. */
@@ -221,12 +259,10 @@ static void step_read(void)
 
 	if (!g || !g->member->cpu)
 		return;
-	if (rnd(2)) {
-		driver_read_group(g);
-		return;
-	}
-	lpmu_read(&this_cpu->c, &g->member->ev);
-	check_count(g->member, g->member->perf.count);
+	if (rnd(2))
+		perf_read_group(g);
+	else
+		perf_read(g->member);
 }
 
 /* The tick stops and starts sampling events. Throttling may do either twice. */
@@ -252,9 +288,15 @@ static void step_period(void)
 		perf_set_period(e, random_period());
 }
 
+static void set_max_interrupts(const char *text)
+{
+	say("  max_interrupts=%s", text);
+	param_max_interrupts.ops->set(text, &param_max_interrupts);
+}
+
 static void step_throttle(void)
 {
-	driver_throttle(!rnd(3));
+	set_max_interrupts(rnd(3) ? "2000" : rnd(2) ? "1" : "3");
 }
 
 /* Contexts that are swapped, and ticks with nothing to adjust. */
@@ -264,19 +306,20 @@ static void step_empty_pair(void)
 	perf_enable();
 }
 
-static void step_fold(void)
+/* Time passes, in which nothing is counted. */
+static void step_wait(void)
 {
-	say("  fold");
-	lpmu_fold(&this_cpu->c);
-	this_cpu->unfolded = 0;
-	perf_interrupts_on();
+	u64 ns = 16ULL * NSEC_PER_SEC >> rnd(14);
+
+	kernel_run_timers(ns);
+	this_cpu->clock += ns;
 }
 
 /* Interrupts that arrive on the way make the kernel go round again. */
 static void return_to_user(void)
 {
 	do {
-		driver_user_return();
+		kernel_user_return();
 	} while (perf_interrupts_on());
 }
 
@@ -285,20 +328,30 @@ static u64 most_work(void)
 	return this_cpu->type->desc.value_mask / 16 / NOISE_RATE;
 }
 
+/*
+ * No counter gains more than 2^35 a second. But a wide one would then never wrap
+ * between two timers, so here none takes more than 40 seconds for that.
+ */
+static u64 duration(u64 amount)
+{
+	double range = this_cpu->type->desc.value_mask;
+	double per_second = max(range / 40, (double)BIT_ULL(35));
+
+	return 20 * NSEC_PER_USEC + amount * NOISE_RATE / per_second * NSEC_PER_SEC;
+}
+
 static void work(u64 amount)
 {
 	bool user = rnd(4) && this_cpu->task != NOWHERE;
 
-	/* The module's timer runs within a quarter of a wrap. */
-	if (this_cpu->unfolded > 3 * most_work())
-		step_fold();
+	kernel_run_timers(duration(amount));
 	if (user) {
 		return_to_user();
 		check_user_view();
 	}
 
 	say("  %llu in %s mode", amount, user ? "user" : "kernel");
-	this_cpu->unfolded += amount;
+	this_cpu->clock += duration(amount);
 	hw_work(amount, user);
 	for_each_event(e)
 		if (e->cpu == this_cpu && e->started && counts_in(e->kind, user))
@@ -331,16 +384,8 @@ static void step_forbid(void)
 {
 	u32 forbidden = rnd(2) ? this_cpu->type->desc.guarded_pmds : 0;
 
-	this_cpu->c.allowed = this_cpu->c.regs.writable & ~forbidden;
+	this_cpu->c->allowed = this_cpu->c->regs.writable & ~forbidden;
 	perf_resched();
-}
-
-static void lose_registers(void)
-{
-	perf_interrupts_on();
-	check_left_clean();
-	driver_forget();
-	hw_scramble(this_cpu);
 }
 
 static void run_briefly(int task)
@@ -356,26 +401,33 @@ static void step_hotplug(void)
 {
 	int task = this_cpu->task;
 
-	driver_leave();
+	this_cpu->in_irq = false;
+	host_cpu_offline();
 	perf_switch_to(NOWHERE);
 	run_briefly(task);
 	perf_switch_to(NOWHERE);
 	for_each_group(g)
 		if (g->n && g->task == NOWHERE && g->cpu == this_cpu)
 			close_group(g);
-	lose_registers();
+	perf_interrupts_on();
+	if (this_cpu->c->claimed)
+		check_left_clean();
+	kernel_replug();
+	host_cpu_prepare();
+	hw_scramble(this_cpu);
 
 	if (rnd(2))
 		run_briefly(task);
-	driver_take();
+	host_cpu_online();
 }
 
 static void step_suspend(void)
 {
-	lpmu_suspend(&this_cpu->c);
-	check_left_clean();
+	lpmu_suspend(this_cpu->c);
+	if (this_cpu->c->claimed)
+		check_left_clean();
 	hw_scramble(this_cpu);
-	lpmu_resume(&this_cpu->c);
+	lpmu_resume(this_cpu->c);
 }
 
 /* The last event closes, another driver uses the PMU, and we take it back. */
@@ -388,10 +440,14 @@ static void step_takeover(void)
 		}
 	}
 	for_each_cpu(cpu) {
+		bool claimed = cpu->c->claimed;
+
 		move_to(cpu);
-		driver_leave();
-		lose_registers();
-		driver_take();
+		host_hand_back();
+		perf_interrupts_on();
+		if (claimed)
+			check_left_clean();
+		hw_scramble(cpu);
 	}
 }
 
@@ -405,8 +461,8 @@ static const struct step {
 	STEP(work, 300), STEP(switch, 250), STEP(open, 110), STEP(close, 40), STEP(toggle, 40),
 	STEP(map, 15), STEP(permission, 45), STEP(read, 40), STEP(stop_start, 40),
 	STEP(period, 20), STEP(throttle, 15), STEP(empty_pair, 10), STEP(forbid, 10),
-	STEP(hotplug, 8), STEP(suspend, 6), STEP(takeover, 2),
-	STEP(fold, 10), STEP(long_run, 3), { "rotate", perf_rotate, 40 },
+	STEP(hotplug, 8), STEP(suspend, 6), STEP(takeover, 2), STEP(round_trip, 30),
+	STEP(wait, 25), STEP(long_run, 3), { "rotate", perf_rotate, 40 },
 };
 
 static unsigned int weight[ARRAY_SIZE(steps)], total_weight;
@@ -437,7 +493,7 @@ static void choose_habits(void)
 	model.nmi_odds = 4 << rnd(6);
 }
 
-static void boot(enum lpmu_policy policy)
+static void boot(void)
 {
 	u32 firmware = rnd(4) ? 0 : BIT(rnd(8));
 
@@ -448,11 +504,12 @@ static void boot(enum lpmu_policy policy)
 
 		*cpu = (struct cpu){ .type = type, .task = NOWHERE };
 		cpu->firmware = firmware & type->desc.pmd_mask;
-		this_cpu = cpu;
 		hw_scramble(cpu);
-		driver_load(policy);
-		driver_take();
 	}
+	this_cpu = model.cpu;
+	kernel_boot();
+	host_load();
+	set_max_interrupts("2000");
 }
 
 void run_episode(u64 seed, enum lpmu_policy policy, struct outcome *outcome)
@@ -465,8 +522,10 @@ void run_episode(u64 seed, enum lpmu_policy policy, struct outcome *outcome)
 
 	rnd_seed(seed);
 	model.noise = ~seed;
+	model.policy = policy;
+	model.nmis_left = 0;
 	choose_habits();
-	boot(policy);
+	boot();
 	for (; result->step < EPISODE_STEPS; result->step++) {
 		const struct step *step = random_step();
 
@@ -474,9 +533,13 @@ void run_episode(u64 seed, enum lpmu_policy policy, struct outcome *outcome)
 			move_to(&model.cpu[rnd(NR_CORES)]);
 		say("step %d on CPU %td: %s", result->step, this_cpu - model.cpu, step->name);
 		model.nmis_left = 8;
+		/* perf may call the module from an interrupt, too. */
+		this_cpu->in_irq = !noise(4);
 		step->take();
 		perf_interrupts_on();
 		result->digest[result->step] = check_all();
 		model.seen.steps++;
 	}
+	for_each_cpu(cpu)
+		model.seen.throttles += cpu->c->stats.throttles;
 }

@@ -16,6 +16,7 @@
 #define __maybe_unused		SHIM_ATTRIBUTE(__unused__)
 #define __noreturn		SHIM_ATTRIBUTE(__noreturn__)
 #define __weak			SHIM_ATTRIBUTE(__weak__)
+#define __section(name)		SHIM_ATTRIBUTE(__section__(name))
 #define __printf(fmt, args)	SHIM_ATTRIBUTE(__format__(__printf__, fmt, args))
 
 #endif

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef MODEL_PREEMPT_H
-#define MODEL_PREEMPT_H
-
-#include <stdbool.h>
-
-bool in_nmi(void);
-
-#endif
