@@ -12,6 +12,9 @@
 #include "switch/overflow.h"
 #include "switch/period.h"
 
+/* More events than the kernel can cause between starting a counter and unmasking. */
+#define CLOSE_TO_OVERFLOW	1000
+
 void lpmu_overflow_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_regs *regs)
 {
 	lpmu_period_sample(c, ev, regs);
@@ -70,8 +73,14 @@ u32 lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 		lpmu_hw_unmask();
 
 	lpmu_for_each(pmd, interrupting) {
-		if (handle_event(c, c->event[pmd], regs))
+		struct lpmu_event *ev = c->event[pmd];
+
+		if (handle_event(c, ev, regs))
 			overflowed |= BIT(pmd);
+		/* If it overflowed while the interrupt is still masked, no interrupt would come. */
+		if ((ev->flags & LPMU_EV_KERNEL) && ev->left < CLOSE_TO_OVERFLOW &&
+		    unmask == LPMU_UNMASK_LAST)
+			unmask = LPMU_UNMASK_BEFORE_START;
 	}
 	lpmu_ack(r, interrupting);
 
