@@ -8,6 +8,10 @@
  * it goes on counting, but its samples are lost until the next tick. So it gets a
  * burst at first and then its share in each tick, and other events lose nothing.
  *
+ * Each CPU has such a debt too, for the time that it spends in the handler. While
+ * that is at the limit, no event gets a burst. Otherwise many flooding tasks could
+ * take turns at their bursts, and keep the CPU in NMIs for good.
+ *
  * Time pays only when a timer interrupt ends the CPU's current window. So a storm
  * of NMIs that keeps all other interrupts out earns nothing, and soon stops.
  */
@@ -55,6 +59,7 @@ MODULE_PARM_DESC(max_interrupts, "Interrupts per event and 100 ms before its sam
  * struct window - one CPU's current window, which opens at its first interrupt
  * @id:		its number; see lpmu_hook_throttle_window()
  * @began:	when it opened
+ * @cpu_debt:	the CPU's debt, which is paid up to @began
  * @interrupts:	how many have come in it, so 0 until it opens
  * @throttling:	an event has been throttled in it
  * @arm:	starts @timer, which an NMI cannot do
@@ -63,6 +68,7 @@ MODULE_PARM_DESC(max_interrupts, "Interrupts per event and 100 ms before its sam
 struct window {
 	u64 id;
 	u64 began;
+	u64 cpu_debt;
 	unsigned int interrupts;
 	bool throttling;
 	struct irq_work arm;
@@ -80,7 +86,7 @@ u64 lpmu_hook_throttle_window(void)
 /* The event's counter has been reloaded already, so this takes effect at its next interrupt. */
 static noinline void throttle(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	ev->debt = WINDOW_NS;
+	ev->debt = min_t(u64, ev->debt, WINDOW_NS);
 	if (lpmu_throttled(ev))
 		return;
 	ev->throttled_in = w->id;
@@ -92,21 +98,38 @@ static noinline void throttle(struct window *w, struct lpmu_cpu *c, struct lpmu_
 	}
 }
 
+static noinline void open_window(struct window *w)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	w->cpu_debt -= min(w->cpu_debt, now - w->began);
+	w->began = now;
+	irq_work_queue(&w->arm);
+}
+
+/* With no burst, an event may owe only what this window will pay, and one tick more. */
+static noinline u64 limit_without_burst(struct window *w)
+{
+	w->cpu_debt = WINDOW_NS;
+	return min_t(u64, ktime_get_mono_fast_ns() - w->began + TICK_NSEC, WINDOW_NS);
+}
+
 void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
 {
 	struct window *w = this_cpu_ptr(&windows);
+	/* At this price, the handler can keep at most half of the CPU busy. */
+	u32 cost = 2 * min_t(u64, ns, MAX_HANDLER_NS);
+	u64 limit = WINDOW_NS;
 	unsigned int pmd;
-	u32 cost;
 
-	if (unlikely(!w->interrupts++)) {
-		w->began = ktime_get_mono_fast_ns();
-		irq_work_queue(&w->arm);
-	}
+	if (unlikely(!w->interrupts++))
+		open_window(w);
+	w->cpu_debt += cost;
+	if (unlikely(w->cpu_debt >= WINDOW_NS))
+		limit = limit_without_burst(w);
 
-	/* At this price, the live events together can keep at most half of the CPU busy. */
-	cost = min_t(u64, ns, MAX_HANDLER_NS) * 2 * hweight32(c->interrupting);
-	cost = max(cost, READ_ONCE(min_cost));
-
+	/* The live events share that half equally. */
+	cost = max(cost * hweight32(c->interrupting), READ_ONCE(min_cost));
 	lpmu_for_each(pmd, pmds) {
 		struct lpmu_event *ev = c->event[pmd];
 
@@ -115,7 +138,7 @@ void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
 			ev->paid_until = w->began;
 		}
 		ev->debt += cost;
-		if (unlikely(ev->debt >= WINDOW_NS))
+		if (unlikely(ev->debt >= limit))
 			throttle(w, c, ev);
 	}
 }
