@@ -165,17 +165,6 @@ static void next_window(struct window *w)
 	w->throttling = false;
 }
 
-/* Saving a throttled event counts its lost samples, and restoring it lets it sample again. */
-static void requeue_throttled(struct lpmu_cpu *c)
-{
-	unsigned int pmd;
-
-	lpmu_for_each(pmd, c->interrupting) {
-		if (lpmu_throttled(c->event[pmd]))
-			lpmu_requeue(c, BIT(pmd));
-	}
-}
-
 static enum hrtimer_restart end_window(struct hrtimer *timer)
 {
 	struct window *w = container_of(timer, struct window, timer);
@@ -187,8 +176,12 @@ static enum hrtimer_restart end_window(struct hrtimer *timer)
 
 	/* With a section open on every unit, no NMI can charge an event meanwhile. */
 	for (unit = units; unit; last = unit, unit = READ_ONCE(unit->next)) {
-		lpmu_enter(this_cpu_ptr(unit->cpu));
-		requeue_throttled(this_cpu_ptr(unit->cpu));
+		struct lpmu_cpu *c = this_cpu_ptr(unit->cpu);
+
+		lpmu_enter(c);
+		/* A save counts an event's lost samples, and a restore lets it sample again. */
+		if (READ_ONCE(w->throttling))
+			lpmu_requeue(c, c->interrupting);
 	}
 	if (w->throttling)
 		trace_lazypmu_throttle(false, w->interrupts);
