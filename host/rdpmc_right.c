@@ -6,8 +6,8 @@
  * to the system's rdpmc setting, only when the CPU replaces one mm by another. So
  * after a change we make each CPU that has the mm loaded let go of it:
  *
- *  - If the CPU is idle or in a kernel thread, an IPI can do that.
- *  - If it is running one of the mm's threads, our own thread must preempt that.
+ *  - If the CPU is idle, an IPI can do that.
+ *  - If it is running a task, our own thread must preempt that task.
  *  - If that task is a real-time one or its CPU is isolated, we leave it alone
  *    until one of our events runs there. Mapped pages offer no counter on that CPU
  *    meanwhile, so their readers use read() instead.
@@ -18,7 +18,6 @@
 #include <linux/sched/isolation.h>
 #include <linux/sched/rt.h>
 #include <linux/tick.h>
-#include <asm/processor.h>
 
 #include "host/rdpmc_right.h"
 #include "host/thread.h"
@@ -54,18 +53,14 @@ static void unload_mm(void)
 	set_stale(NULL);
 }
 
-/* CR3 rules out a kernel thread that has switched to another mm for a while, as EFI calls do. */
-static bool merely_left_loaded(struct mm_struct *mm)
-{
-	return !current->mm && current->active_mm == mm && read_cr3_pa() == __pa(mm->pgd);
-}
-
 /* Brings this CPU in line with the right of @mm. Interrupts are off. */
 static void refresh(struct mm_struct *mm, bool may_preempt)
 {
-	if (merely_left_loaded(mm)) {
+	bool loaded = current->active_mm == mm;
+
+	if (loaded && is_idle_task(current)) {
 		unload_mm();
-	} else if (current->mm == mm &&
+	} else if (loaded &&
 		   !!atomic_read(&mm->context.perf_rdpmc_allowed) != lpmu_hw_user_rdpmc()) {
 		set_stale(mm);
 		if (may_preempt)
