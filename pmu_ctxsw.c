@@ -393,6 +393,11 @@ static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool sta
 	const char *why = "no counter is free for it";
 	int err = 0;
 
+	/* A pause has wiped every selector, so each event that is added comes this way. */
+	if (unlikely(c->paused)) {
+		c->paused = false;
+		c->suspended--;
+	}
 	if (unlikely(!c->regs.desc)) {
 		why = "the CPU is not fully online";
 		err = -ENODEV;

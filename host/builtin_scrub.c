@@ -60,7 +60,7 @@ static void load_mm_with_right(void)
 
 	/* A CPU-wide event may be live. What it misses is this thread's own work. */
 	scoped_guard(irqsave)
-		lpmu_suspend(c);
+		lpmu_pause(c);
 	unload_mm();
 	atomic_inc(&mm->context.perf_rdpmc_allowed);
 	kthread_use_mm(mm);
@@ -68,7 +68,7 @@ static void load_mm_with_right(void)
 	kthread_unuse_mm(mm);
 	unload_mm();
 	scoped_guard(irqsave)
-		lpmu_resume(c);
+		lpmu_unpause(c);
 	mmput(mm);
 }
 

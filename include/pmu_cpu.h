@@ -189,6 +189,7 @@ struct lpmu_stats {
  * @policy:	an &enum lpmu_policy. Any CPU may write it while no event is open.
  * @purpose:	an &enum lpmu_purpose
  * @suspended:	how many calls of lpmu_suspend() have yet to be undone
+ * @paused:	one of those calls is also undone by adding an event; see lpmu_pause()
  * @claimed:	the registers are ours, and the record is valid
  * @replan:	the plan fits, but may not be the best, and needs PMCs written
  * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
@@ -212,6 +213,7 @@ struct lpmu_cpu {
 	u8 policy;
 	u8 purpose;
 	u8 suspended;
+	bool paused;
 	bool claimed;
 	bool replan;
 	bool watched;

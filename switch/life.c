@@ -33,6 +33,20 @@ void lpmu_resume(struct lpmu_cpu *c)
 	lpmu_enable(c);
 }
 
+void lpmu_pause(struct lpmu_cpu *c)
+{
+	lpmu_suspend(c);
+	c->paused = true;
+}
+
+void lpmu_unpause(struct lpmu_cpu *c)
+{
+	if (!c->paused)
+		lpmu_suspend(c);
+	c->paused = false;
+	lpmu_resume(c);
+}
+
 void lpmu_abandon(struct lpmu_cpu *c)
 {
 	c->claimed = false;

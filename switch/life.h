@@ -30,6 +30,20 @@ void lpmu_suspend(struct lpmu_cpu *c);
 void lpmu_resume(struct lpmu_cpu *c);
 
 /**
+ * lpmu_pause() - as lpmu_suspend(), for a caller that may be preempted meanwhile
+ * @c: the CPU
+ *
+ * If an event is added, counting resumes at once, so that the event misses nothing.
+ */
+void lpmu_pause(struct lpmu_cpu *c);
+
+/**
+ * lpmu_unpause() - undo lpmu_pause(), whatever the registers hold by now
+ * @c: the CPU
+ */
+void lpmu_unpause(struct lpmu_cpu *c);
+
+/**
  * lpmu_unclaim() - leave the PMU stopped and zeroed for another driver
  * @c: a CPU with no event. The next one to be added claims the PMU again.
  */
