@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The core: used masks, dependent PMCs, and the record of what each register
- * holds. Every write to the PMU is made here, and none is made of a value that
- * the record shows to be there already. pmu_core.h has the order of the verbs.
+ * holds. Once host/verify.c has tried the registers out, every write to the PMU is
+ * made here. A write is skipped if the record shows it to be needless.
  */
 #include "pmu_core.h"
 
@@ -162,7 +162,7 @@ u64 lpmu_used_pmcs(const struct lpmu_regs *r)
 	return pmcs;
 }
 
-void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep)
+void lpmu_clear_unused_pmcs(struct lpmu_regs *r, u64 keep)
 {
 	u64 unused = r->pmc_to_release & ~(lpmu_used_pmcs(r) | keep);
 	unsigned int pmc;
@@ -267,7 +267,7 @@ void lpmu_wipe(struct lpmu_regs *r, u32 pmds)
 	unsigned int pmd, pmc;
 
 	lpmu_stop_pmds(r, pmds);
-	lpmu_release_pmcs(r, 0);
+	lpmu_clear_unused_pmcs(r, 0);
 	lpmu_for_each(pmd, pmds) {
 		stage(r, desc->pmd[pmd].ctl, desc->pmd[pmd].ctl_mask, 0);
 		r->selects[pmd] = LPMU_NO_CONFIG;

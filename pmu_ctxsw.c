@@ -8,18 +8,24 @@
  * a counter for it. The events are restored together, by lpmu_commit(), when perf
  * enables the PMU again.
  *
- *   Counter	Save			Restore
- *   free	Read it, and let it	Read a baseline. Write a PMC only if it
- *		run on.			differs from the record.
- *   gated	Stop it, and read it.	Likewise write its PMCs. Load it only if
- *					it was disturbed. Then start it.
+ * Below, a PMD is a counter, a PMC is a control register, and the record is our
+ * copy of what they hold.
  *
- * A counting event's counter is free, unless its group or the policy needs it
- * gated. A sampling event's is always gated.
+ *   Counter		Save			Restore
+ *   free-running	Read it, and let it	Read a baseline. Write the PMCs
+ *			run on.			that differ from the record.
+ *   gated		Stop it, and read it.	Write the PMCs that differ. Write
+ *						the counter only if its value has
+ *						changed. Then start it.
  *
- * The price of laziness is that counters keep what other tasks have counted.
- * Only RDPMC could see that. So such counters are scrubbed, which means zeroed,
- * only when user mode is about to run with the right to use RDPMC.
+ * A counting event's counter is free-running, unless it is a pair, or its group or
+ * the policy needs it gated. A sampling event's is always gated.
+ *
+ * The price of laziness is that counters keep what other tasks have counted. Only
+ * RDPMC could see that. So they are scrubbed, which means zeroed, before user mode
+ * runs with the right to use RDPMC. A task with that right thus pays one write for
+ * each free-running counter at each switch-in, in place of the read. If the scrub
+ * cannot be put off, or the policy is eager, it is done at once.
  */
 #include <linux/errno.h>
 #include <linux/preempt.h>
@@ -44,7 +50,7 @@ static __always_inline void vacate(struct lpmu_cpu *c, struct lpmu_event *ev, u3
 }
 
 /* The usual save: one read, and no write. */
-static __always_inline void save_free(struct lpmu_cpu *c, struct lpmu_event *ev)
+static __always_inline void save_free_running(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	vacate(c, ev, BIT(ev->place.pmd));
 	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
@@ -127,11 +133,11 @@ static void restore_pmcs(struct lpmu_cpu *c)
 
 	c->clock++;
 	/*
-	 * Take apart any pair whose event has left, before its counters are reused.
-	 * The other PMCs to release can wait, as a pending event may want them again.
+	 * Clear the upper selector of any pair whose event has left, before its counters
+	 * are reused. Keep desc->release_pmcs for now, as a pending event may want them.
 	 */
 	if (unlikely(r->pmc_to_release))
-		lpmu_release_pmcs(r, r->desc->release_pmcs);
+		lpmu_clear_unused_pmcs(r, r->desc->release_pmcs);
 	if (unlikely(c->policy == LPMU_EAGER))
 		lpmu_forget_unused(r);
 
@@ -155,19 +161,19 @@ static __always_inline void go_live(struct lpmu_event *ev, enum lpmu_run how)
 	lpmu_publish(ev);
 }
 
-/* Whether every pending event is a counting one, on a free counter that still runs. */
-static __always_inline bool all_free_and_running(const struct lpmu_cpu *c)
+/* Whether every pending event is a counting one, on a free-running counter that still runs. */
+static __always_inline bool all_free_running(const struct lpmu_cpu *c)
 {
 	return !(c->pending & ~c->regs.running) && !(c->pending_flags & LPMU_EV_GATED) &&
 	       c->policy == LPMU_LAZY;
 }
 
 /* The usual restore: one read for each event, and no write. */
-static __always_inline void restore_free(struct lpmu_cpu *c)
+static __always_inline void restore_free_running(struct lpmu_cpu *c)
 {
 	/*
-	 * A driver without a record would write each counter and each selector. After
-	 * a replan, the core has counted the selectors that it did not have to write.
+	 * For the statistics only: each event avoids a counter write and a selector
+	 * write. After a replan, the selector is counted in regs.skipped instead.
 	 */
 	unsigned int avoided = c->replan ? 1 : 2, pmd;
 	struct lpmu_regs *r = &c->regs;
@@ -196,7 +202,7 @@ static __always_inline void restore_event(struct lpmu_cpu *c, unsigned int pmd, 
 		c->interrupting |= BIT(pmd);
 	if (ev->private)
 		c->private |= pmds;
-	/* Without a replan, nothing has even asked for its selector to be written. */
+	/* For the statistics: without a replan, the write of its selector was avoided too. */
 	c->stats.avoided += !c->replan;
 	go_live(ev, c->gated & pmds ? LPMU_LIVE_GATED : LPMU_LIVE_FREE);
 }
@@ -208,7 +214,7 @@ static noinline void scrub_idle(struct lpmu_cpu *c, u32 pmds)
 
 	/* Clearing a guard makes its counter's value unknown, so that comes first. */
 	if (unlikely(c->regs.pmc_to_release))
-		lpmu_release_pmcs(&c->regs, 0);
+		lpmu_clear_unused_pmcs(&c->regs, 0);
 	trace_lazypmu_scrub(pmds);
 	lpmu_for_each(pmd, pmds) {
 		lpmu_write_pmd(&c->regs, pmd, 0);
@@ -254,10 +260,10 @@ static __always_inline void restore(struct lpmu_cpu *c, bool scrub)
 	if (unlikely(c->replan))
 		settle(c);
 
-	if (likely(!scrub && all_free_and_running(c))) {
+	if (likely(!scrub && all_free_running(c))) {
 		if (unlikely(c->replan))
 			restore_pmcs(c);
-		restore_free(c);
+		restore_free_running(c);
 	} else {
 		restore_any(c, scrub);
 	}
@@ -310,7 +316,7 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 	}
 
 	if (unlikely(r->pmc_to_release))
-		lpmu_release_pmcs(r, 0);
+		lpmu_clear_unused_pmcs(r, 0);
 
 	/* Whatever is exposed is scrubbed at a return to user mode, or else now. */
 	if (unlikely(!c->watched)) {
@@ -452,7 +458,7 @@ void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev)
 		return;
 	}
 	c->assigned &= ~BIT(ev->place.pmd);
-	save_free(c, ev);
+	save_free_running(c, ev);
 	tell_perf_stopped(c, ev);
 }
 

@@ -26,8 +26,8 @@
  * @view:	the PMU
  * @open:	the allowed counters, less those of the events that stay in place
  * @taken:	the open counters that newcomers have taken so far
- * @run:	the taken counters that the current newcomer may ignore, because
- *		evicting their events could gain nothing: see arrive()
+ * @run:	the counters taken by the latest run of similar newcomers. The current
+ *		one may skip them, as evicting their events gains nothing: see arrive()
  * @can:	the open counters that the previous newcomer could use
  * @cached:	those of @can whose selector already held that newcomer's config
  * @sieved:	the counters whose selectors have been hashed into @sieve

@@ -3,7 +3,7 @@
  * lazypmu: a perf_event driver for the x86 core PMU that switches lazily.
  *
  * This file has the module's entry and exit, and the list of its PMUs. Beneath it
- * are these layers, each of which calls only those that follow it:
+ * are these layers. Each calls only those below it, except through switch/hooks.h:
  *
  *   perf/			what perf and users see
  *   host/			sharing the machine with the rest of the kernel
@@ -46,7 +46,10 @@ static struct lpmu_unit core_unit = {
 	},
 };
 
-/* The PMUs that a machine may have beside the core one. A new PMU is one more entry. */
+/*
+ * The PMUs that a machine may have beside the core one. Add a new one here; perf/bm.c
+ * is an example. Only the core PMU is folded, and scrubbed at a return to user mode.
+ */
 static struct lpmu_unit * const other_units[] __initconst = {
 	&lpmu_bm_unit,
 };

@@ -4,8 +4,8 @@
  *
  * Whatever would disturb a CPU is put off until one of our events runs there. The
  * code that puts something off sets &lpmu_cpu.announce, and the switch then calls
- * the hook below. That may be inside the scheduler, so the work is left to an
- * interrupt, which comes before the task returns to user mode.
+ * the hook below. That may be inside the kernel's task scheduler, so the work is left
+ * to an interrupt, which comes before the task returns to user mode.
  */
 #include <linux/irq_work.h>
 

@@ -5,8 +5,8 @@
  * The reservation keeps the built-in driver's events away, but not its writes:
  *
  *  - It rewrites the global control at each NMI while Intel PT is in use, at each
- *    switch of a task whose software event has outlived one of its groups, and
- *    when KVM switches SVM on or off.
+ *    switch of a task whose software event was once in a group with that driver's
+ *    events, and when KVM switches SVM on or off.
  *  - It zeroes counters that it once used, if builtin_scrub.c could not make it
  *    do so in time.
  *
@@ -68,7 +68,7 @@ static void check_counters(struct lpmu_cpu *c, unsigned int msr)
 	lpmu_for_each(pmd, c->regs.writable) {
 		if (desc->pmd[pmd].addr != msr)
 			continue;
-		if (lpmu_zeroed(c, pmd))
+		if (lpmu_recover_zeroed(c, pmd))
 			this_cpu_write(counts_lost, true);
 		irq_work_queue(this_cpu_ptr(&resync_work));
 	}

@@ -13,8 +13,8 @@
 /**
  * struct lpmu_type - a type of core. It lives until the module is unloaded.
  * @desc:	its PMU; the probe takes out the optional registers that do not work
- * @firmware:	the counters that firmware uses on any such core
- * @dead:	the counters that do not count on any such core
+ * @firmware:	the counters that firmware uses on at least one such core
+ * @dead:	the counters that fail to count on at least one such core
  * @probed:	@firmware, @dead and @broken are known
  * @broken:	why the PMU must not be touched at all, or empty
  */

@@ -106,7 +106,7 @@ bool lpmu_right_get(struct mm_struct *mm)
 {
 	if (atomic_inc_return(&mm->context.perf_rdpmc_allowed) == 1)
 		on_each_cpu_mask(mm_cpumask(mm), refresh_by_ipi, mm, true);
-	/* The system's setting is not exported, but its effect shows. */
+	/* The system's rdpmc setting is not exported, so see whether CR4.PCE came on. */
 	return mm != current->mm || refresh_caller(mm);
 }
 

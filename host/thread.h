@@ -24,7 +24,7 @@ void lpmu_job_init(struct lpmu_job *job, unsigned int cpu, void (*fn)(void));
  * lpmu_job_queue() - have a job run as soon as its CPU can be preempted
  * @job: the job
  *
- * Any context may call this, except an NMI and the scheduler.
+ * Any context may call this, except an NMI and the kernel's task scheduler.
  */
 void lpmu_job_queue(struct lpmu_job *job);
 

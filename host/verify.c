@@ -107,7 +107,7 @@ static void judge(struct lpmu_type *type, u32 pmds, const char *name, int err)
 
 /*
  * Drivers leave their counters disabled, so one that is enabled is firmware's.
- * A fixed counter has no &lpmu_pmd.enable, and so is always taken: much firmware
+ * A fixed counter has no &lpmu_pmd.enable, so we always treat it as ours. Much firmware
  * leaves those running with no use for them, and the built-in driver takes them too.
  */
 void lpmu_verify_firmware(void *arg)

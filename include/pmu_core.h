@@ -3,8 +3,8 @@
  * The core: which of one CPU's PMU registers are used, and what each holds.
  *
  * A PMD is a counter, and a PMC is a control register. What we know of them is
- * called the record. Any file may read the record, but only the verbs below
- * change it. A counter goes through them in this order:
+ * called the record. Any file may read the record, but only this header's functions
+ * change it. These are the main ones, in the order in which a counter meets them:
  *
  *   lpmu_select()	says what it is to count, and stages its PMCs
  *   lpmu_flush()	writes the staged PMCs that differ from the record
@@ -47,14 +47,15 @@ extern bool lpmu_sole;
  * @pmc_known:	the PMCs whose value is in @pmc_val
  * @pmc_staged:	those of them that lpmu_flush() has yet to write
  * @pmc_to_release: the PMCs that are set, and would do harm if they stayed so
- *		after their last user; see lpmu_release_pmcs()
+ *		after their last user; see lpmu_clear_unused_pmcs()
  * @global:	the value of the global control
- * @strip:	the bits that are left out whenever a PMC is written
+ * @strip:	the bits that are left out whenever a PMC is written: AMD's
+ *		host-only bit while SVM is off, and else none
  * @writes:	the register writes since the module was loaded
  * @reads:	the register reads since then
  * @skipped:	the writes that were left out, as the register held the value
- * @selects:	by PMD, the config in its selector, if that PMC is all that its
- *		last event depended on. Otherwise it is %LPMU_NO_CONFIG.
+ * @selects:	by PMD, the config that it can count with no write. This is
+ *		%LPMU_NO_CONFIG if unknown, or if more than its selector is involved.
  * @uses:	by PMD, the PMCs that its last event depended on
  * @pmd_val:	by PMD, the value that was last written or read
  * @pmc_val:	by PMC, the value that was last written or staged
@@ -139,14 +140,14 @@ static __always_inline void lpmu_release(struct lpmu_regs *r, u32 pmds)
 u64 lpmu_used_pmcs(const struct lpmu_regs *r);
 
 /**
- * lpmu_release_pmcs() - zero the harmful PMCs that no used PMD depends on
+ * lpmu_clear_unused_pmcs() - zero the harmful PMCs that no used PMD depends on
  * @r:		the record
  * @keep:	PMCs to leave alone all the same
  *
  * Most PMCs keep their value after their last user, in case it comes back. A
  * few cannot: Force Abort makes every task's transactions fail, for example.
  */
-void lpmu_release_pmcs(struct lpmu_regs *r, u64 keep);
+void lpmu_clear_unused_pmcs(struct lpmu_regs *r, u64 keep);
 
 /**
  * lpmu_wipe() - stop and zero PMDs, and the PMCs that no used PMD depends on
@@ -181,7 +182,7 @@ static __always_inline void lpmu_start_pmds(struct lpmu_regs *r, u32 pmds)
  * lpmu_write_pmd() - load a counter, unless it is known to hold the value
  * @r:		the record
  * @pmd:	the counter
- * @value:	0, or a negative value no further than the counter's max_period
+ * @value:	its new contents. For a period, that is no lower than -max_period.
  */
 void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value);
 
@@ -244,7 +245,7 @@ static __always_inline void lpmu_mark_unacked(struct lpmu_regs *r, u32 pmds)
 /**
  * lpmu_ack() - clear the overflow status of counters
  * @r:		the record
- * @pmds:	the counters. They are stopped, if the PMU has status bits.
+ * @pmds:	the counters. If the PMU has status bits, stop them first.
  */
 void lpmu_ack(struct lpmu_regs *r, u32 pmds);
 

@@ -2,12 +2,14 @@
 /*
  * The events on one CPU, as data.
  *
- * An event is in one of four states on a CPU:
+ * An event is added from perf's add() until its del(), and has a counter in the
+ * plan for that time. An added event is in one of three states:
  *
- *   added	perf has called add(), and the plan has a counter for it
- *   pending	it is added, and is to start when the PMU is next enabled
- *   live	it is added, and its count follows its counter
- *   absent	none of these. Its counter may still be set up for it, and run.
+ *   stopped	it does not count
+ *   pending	it is to start when the PMU is next enabled
+ *   live	its count follows its counter
+ *
+ * When it is not added, its last counter may still be set up for it, and run.
  *
  * A CPU changes its own state, with interrupts off, so there is no lock. The
  * few fields that another CPU writes say so. lpmu_check() lists the invariants.
@@ -68,7 +70,7 @@ enum lpmu_run {
 #define LPMU_EV_SAMPLING	BIT(1)	/* it has a sample period */
 /* From its kind of PMD: */
 #define LPMU_EV_INTERRUPTS	BIT(2)	/* its counter raises the PMU's interrupt */
-#define LPMU_EV_MUST_STOP	BIT(3)	/* its counter cannot run on without it */
+#define LPMU_EV_MUST_STOP	BIT(3)	/* its counter must stop when it leaves */
 /* From its group, each time that it is added: */
 #define LPMU_EV_WITH_SAMPLER	BIT(4)	/* a member of the group samples */
 #define LPMU_EV_IN_STEP		BIT(5)	/* a member of the group counts kernel mode */
@@ -83,14 +85,16 @@ struct lpmu_event;
 
 /**
  * struct lpmu_kind - a kind of PMD, and how an event's state gets on and off it
- * @save:	brings a live event up to date with what its PMD holds
+ * @save:	updates a live event from its PMD, and leaves it live. Reads and
+ *		overflows call this too.
  * @restore:	makes the PMD of a pending event ready to count for it. The PMCs
  *		are in place, and a gated PMD is stopped. With its last argument
  *		true, it must leave nothing of any other event in the PMD.
  * @reload:	for a kind whose counter overflows at the end of a period, loads
  *		it for the next sample; else NULL
- * @span:	the PMDs that one event takes, as a mask that starts at bit 0
- * @flags:	the bits of %LPMU_EV_KIND that its events get
+ * @span:	the PMDs that one event takes, as a mask: 0x1 for one, 0x3 for a pair
+ * @flags:	the bits of %LPMU_EV_KIND that its events get. Every kind but
+ *		lpmu_counting needs %LPMU_EV_MUST_STOP, or the usual switch skips it.
  *
  * Each kind is one file, such as switch/counting.c.
  */
@@ -182,7 +186,7 @@ struct lpmu_stats {
  * @assigned:	the PMDs that the plan gives to added events
  * @pending:	the first PMD of each pending event
  * @gated:	the used PMDs that stop, all together, when one of their events
- *		leaves. The other used PMDs run free.
+ *		leaves. The other used PMDs are free-running.
  * @interrupting: the first PMD of each live event with %LPMU_EV_INTERRUPTS
  * @private:	the PMDs of the live events that are &lpmu_event.private
  * @pending_flags: the flags of all pending events, or'ed
@@ -190,8 +194,9 @@ struct lpmu_stats {
  * @purpose:	an &enum lpmu_purpose
  * @suspended:	how many calls of lpmu_suspend() have yet to be undone
  * @paused:	one of those calls is also undone by adding an event; see lpmu_pause()
- * @claimed:	the registers are ours, and the record is valid
- * @replan:	the plan fits, but may not be the best, and needs PMCs written
+ * @claimed:	we have reset this CPU's registers, so the record is valid
+ * @replan:	the next commit must run the counter scheduler, and write the PMCs
+ *		that differ
  * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
  * @announce:	call lpmu_hook_arrival() when an event next starts here
  * @txn:	the latest member of the group that is being added

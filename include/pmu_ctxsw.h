@@ -5,9 +5,9 @@
  * Everything here runs on the CPU that @c is for, with interrupts off, unless it
  * says otherwise.
  *
- * That does not keep an NMI out. So all work on a CPU's state is done inside a
- * section, and our NMI handler touches nothing while one is open. Sections nest.
- * There are two ways to open one, and two to close it:
+ * That does not keep an NMI out. So events are changed only inside a section, and
+ * our NMI handler puts its work off while one is open. Only host/foreign.c uses the
+ * record regardless. Sections nest. There are two ways to open one, and two to close it:
  *
  *   lpmu_enter()	opens one
  *   lpmu_disable()	also stops the counters that could interrupt

@@ -132,7 +132,7 @@ struct lpmu_format {
  * @pmds:	the counters that it belongs to, and that are wrong without it
  * @clear:	the bits to clear; if all ones, the register need not be read
  * @set:	the bits to set afterwards
- * @sole_only:	the built-in driver sets it, if that driver is there
+ * @sole_only:	set it only in sole mode, since otherwise the built-in driver does
  */
 struct lpmu_setting {
 	u32 addr;
@@ -176,7 +176,7 @@ struct lpmu_family {
 		      struct lpmu_spec *spec, const char **why);
 };
 
-#define LPMU_DESC_STICKY_CTL	BIT(0)	/* rewriting ctl acknowledges overflow */
+#define LPMU_DESC_STICKY_CTL	BIT(0)	/* ctl holds the overflow; a stop clears it */
 #define LPMU_DESC_WRITE_TWICE	BIT(1)	/* one counter write may get lost */
 #define LPMU_DESC_NO_SMT	BIT(2)	/* siblings share every register */
 #define LPMU_DESC_NO_RESERVE	BIT(3)	/* the kernel's reservation misses it */
@@ -208,8 +208,8 @@ struct lpmu_family {
  * @unmask:	an &enum lpmu_unmask
  * @min_period:	the smallest period that any event accepts
  * @pmd:	the counters
- * @pmc:	the control registers. They are written from the last to the
- *		first, so shared ones and guards come after the selectors.
+ * @pmc:	the control registers, which are written from the highest index
+ *		down. Selectors have the lowest, so they are written last.
  * @setting:	other registers that bear on the counts
  * @reserve_pmd: per general counter, the address for reserve_perfctr_nmi()
  * @reserve_pmc: likewise for reserve_evntsel_nmi()

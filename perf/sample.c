@@ -13,7 +13,7 @@
 #include "perf/sample.h"
 #include "switch/hooks.h"
 
-/* For such an event, perf takes the increment for the period of the sample. */
+/* Whether perf would report our increment of 0 as the period of the event's samples. */
 static bool period_is_increment(const struct perf_event *event)
 {
 	return (event->attr.sample_type & PERF_SAMPLE_PERIOD) && !event->attr.freq;

@@ -57,7 +57,7 @@ void lpmu_check(const struct lpmu_cpu *c, bool settled)
 
 	/* Only a gated counter ever stands still under its event. */
 	WARN_ON_ONCE(!within(r->used_pmds & ~c->gated, r->running));
-	/* A running counter's value is neither zero nor known, and no write is left over. */
+	/* A running counter is marked as dirty and not known. No staged write is left over. */
 	WARN_ON_ONCE(!within(r->running, r->dirty & ~r->pmd_known));
 	WARN_ON_ONCE(r->pmc_staged);
 	/* Nothing counts on a PMU that is not ours, or that is suspended. */

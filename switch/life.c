@@ -63,7 +63,7 @@ void lpmu_unclaim(struct lpmu_cpu *c)
 	lpmu_enable(c);
 }
 
-bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd)
+bool lpmu_recover_zeroed(struct lpmu_cpu *c, unsigned int pmd)
 {
 	struct lpmu_event *ev = c->event[pmd];
 	bool lost;

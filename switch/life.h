@@ -56,12 +56,12 @@ void lpmu_unclaim(struct lpmu_cpu *c);
 void lpmu_abandon(struct lpmu_cpu *c);
 
 /**
- * lpmu_zeroed() - carry on after someone else has zeroed a counter
+ * lpmu_recover_zeroed() - carry on after someone else has zeroed a counter
  * @c:		the CPU, with no section open
  * @pmd:	the counter. Suspend and resume the CPU soon, to reload it.
  *
  * Return: whether an event has lost what it counted since it was last read.
  */
-bool lpmu_zeroed(struct lpmu_cpu *c, unsigned int pmd);
+bool lpmu_recover_zeroed(struct lpmu_cpu *c, unsigned int pmd);
 
 #endif /* LAZYPMU_SWITCH_LIFE_H */

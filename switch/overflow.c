@@ -26,7 +26,8 @@ void lpmu_overflow_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_r
 /*
  * A global control stops all gated counters with one write. Without one, each
  * counter that stops costs two writes. So then we stop only the groups that would
- * otherwise drift apart, unless stopping is what clears a counter's status bit.
+ * otherwise drift apart. But where stopping is what clears a counter's status bit,
+ * we stop all gated counters.
  */
 static u32 pmds_to_stop(const struct lpmu_cpu *c)
 {
@@ -52,7 +53,7 @@ static __always_inline bool handle_event(struct lpmu_cpu *c, struct lpmu_event *
 	if (ev->left <= 0)
 		lpmu_overflow_sample(c, ev, regs);
 	if (likely(ev->live)) {
-		/* A tracer of the write could read the event before it has its new baseline. */
+		/* BPF on our write tracepoint could read the event before its baseline is set. */
 		ev->live = LPMU_NOT_LIVE;
 		lpmu_kind_reload(c, ev);
 		ev->live = LPMU_LIVE_GATED;

@@ -15,7 +15,7 @@
  * Whether the scheduler should try to keep an event on its last counter. That is
  * so if it is live there, or if that counter's selector still holds its config.
  */
-static bool claims_last_place(const struct lpmu_cpu *c, const struct lpmu_event *ev)
+static bool prefers_last_place(const struct lpmu_cpu *c, const struct lpmu_event *ev)
 {
 	const struct lpmu_pmd *d = &c->regs.desc->pmd[ev->place.pmd];
 
@@ -28,7 +28,7 @@ static void make_request(const struct lpmu_cpu *c, const struct lpmu_event *ev,
 	req->spec = &ev->spec;
 	req->pinned = ev->event->group_leader->attr.pinned;
 	req->now = ev->place;
-	if (!claims_last_place(c, ev))
+	if (!prefers_last_place(c, ev))
 		req->now.pmd = LPMU_NONE;
 }
 
@@ -47,11 +47,11 @@ static struct lpmu_event *event_of(const struct lpmu_request *req)
 }
 
 /*
- * The scheduler weighs all claims alike, but moving a live event is dearer than
- * moving one that is only coming back. So if the result moves a live event, this
- * drops the claims of the others, and returns true to ask for a second try.
+ * The scheduler treats each event's wish to stay put alike, but moving a live event
+ * is dearer than moving one that is only coming back. So if the result moves a live
+ * event, this drops the others' wishes, and returns true to ask for a second try.
  */
-static bool withdraw_claims(struct lpmu_request *req, unsigned int n)
+static bool drop_preferences(struct lpmu_request *req, unsigned int n)
 {
 	bool moved = false;
 	unsigned int i;
@@ -95,7 +95,7 @@ static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 		make_request(c, extra, &req[n++]);
 
 	err = lpmu_schedule(&view, req, n);
-	if (!err && !extra && c->regs.used_pmds && withdraw_claims(req, n))
+	if (!err && !extra && c->regs.used_pmds && drop_preferences(req, n))
 		err = lpmu_schedule(&view, req, n);
 	if (err)
 		return err;

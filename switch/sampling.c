@@ -3,8 +3,8 @@
  * Sampling PMDs.
  *
  * The counter is loaded with minus the events until the next sample, and
- * interrupts when it reaches zero. So it must stop when its event leaves. Its
- * value is always the event's own, and never needs a scrub.
+ * interrupts when it reaches zero. So it must stop when its event leaves. While
+ * the event is live, the value is the event's own and needs no scrub.
  */
 #include <linux/minmax.h>
 

@@ -159,7 +159,10 @@ static const struct lpmu_desc bm_desc = {
 	},
 };
 
-/* perf ORs the user's terms into a name's, so a name cannot hold a default threshold. */
+/*
+ * perf ORs the user's terms into those of a name, so a threshold there could not be
+ * replaced. A name sets a flag instead, which turns a threshold of 0 into the default.
+ */
 const char *lpmu_bm_named_event(unsigned int event, struct lpmu_raw *raw)
 {
 	raw->config = event | bm_desc.format[TERM_NONZERO].mask;

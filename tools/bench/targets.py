@@ -63,7 +63,7 @@ def no_more(name: str, cost: Callable[[Row, str], float]
     def check(run: Profile) -> Verdict:
         ours, theirs = (cost(run.rows[name], column)
                         for column in ("lazypmu", "builtin"))
-        return Verdict(ours <= theirs, f"{figure(ours)} to {figure(theirs)}")
+        return Verdict(ours <= theirs, f"{figure(theirs)} → {figure(ours)}")
     return check
 
 
