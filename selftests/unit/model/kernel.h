@@ -9,6 +9,7 @@
 #include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/math64.h>
+#include <linux/percpu-defs.h>
 #include <linux/perf_event.h>
 
 #define KBUILD_MODNAME	"lazypmu"
@@ -51,10 +52,6 @@ int smp_call_function_single(int cpu, void (*fn)(void *data), void *data, int wa
 void *kernel_per_cpu(const void *variable, unsigned int cpu);
 void *kernel_this_cpu(const void *variable);
 
-#define DEFINE_PER_CPU(type, name)	__section("per_cpu") __typeof__(type) name
-#define DECLARE_PER_CPU(type, name)	extern __typeof__(type) name
-#define DEFINE_PER_CPU_ALIGNED		DEFINE_PER_CPU
-#define DECLARE_PER_CPU_ALIGNED		DECLARE_PER_CPU
 #define per_cpu_ptr(p, cpu)		((typeof(p))kernel_per_cpu(p, cpu))
 #define per_cpu(variable, cpu)		(*per_cpu_ptr(&(variable), cpu))
 #define this_cpu_ptr(p)			((typeof(p))kernel_this_cpu(p))
