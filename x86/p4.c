@@ -316,6 +316,8 @@ int lpmu_p4_describe(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, con
 		add_escr(cpu, &units[n], 0, desc);
 		add_escr(cpu, &units[n], 1, desc);
 	}
+	if (!desc->shared_pmcs)
+		return lpmu_x86_refuse(why, -ENODEV, "every ESCR faults");
 
 	lpmu_x86_add_format(desc, "cccr", 0, GENMASK_ULL(31, 0));
 	lpmu_x86_add_format(desc, "escr", 0, GENMASK_ULL(62, RAW_ESCR_SHIFT));
