@@ -6,7 +6,7 @@
 #include "test.h"
 
 #define PERIOD		20011
-#define SHORT_PERIOD	101
+#define SHORT_PERIOD	37
 #define LVT_MASKED	_BITUL(16)
 #define MSR_GLOBAL_CTRL	0x38f
 #define MAX_TRIES	1000
@@ -114,12 +114,13 @@ TEST(an_nmi_long_after_its_overflow_is_claimed)
 
 /*
  * A Pentium 4 interrupts one event after the overflow, and forgets to if the counter is stopped
- * in between. The period is a prime, so some toggle here comes at each point of it.
+ * in between. The period is a prime, so some toggle here comes at each point of it. Several
+ * periods pass before the next toggle, which would otherwise find the overflow in time.
  */
 TEST(toggling_a_neighbour_loses_no_sample)
 {
 	struct perf_event_attr attr = sampling_attr("branches", SHORT_PERIOD);
-	struct work work = work_new(2 * SHORT_PERIOD, 20);
+	struct work work = work_new(2 * SHORT_PERIOD, 3 * SHORT_PERIOD), longer;
 	int neighbour = counter_open("instructions");
 	uint64_t periods, samples;
 	struct ring ring;
@@ -130,6 +131,9 @@ TEST(toggling_a_neighbour_loses_no_sample)
 	work_call(&work, SYS_ioctl, neighbour, PERF_EVENT_IOC_ENABLE, 0);
 	work_call(&work, SYS_ioctl, neighbour, PERF_EVENT_IOC_DISABLE, 0);
 	work_gate(&work, ring.fd);
+	longer = work;
+	longer.rounds++;
+	ASSERT_NE(0, (work_branches(&longer, false) - work_branches(&work, false)) % SHORT_PERIOD);
 	work_run(&work);
 
 	EXPECT_COUNT(work_branches(&work, false), event_count(ring.fd));
