@@ -5,8 +5,10 @@
  */
 #include "reload.h"
 
-#define PERIOD		10007
-#define OFFCORE_VALUE	0x11
+#define PERIOD			10007
+#define OFFCORE_VALUE		0x11
+#define MSR_GLOBAL_CTRL		0x38f
+#define MSR_AMD_GLOBAL_CTL	0xc0000301
 
 /* As under KVM with ignore_msrs=1. */
 #define HOLLOW		(EMU_READS_ZERO | EMU_WRITES_IGNORED)
@@ -117,21 +119,35 @@ static void events_are_exact(const struct liar *liar)
 		     "Branch Monitoring is %s", monitor_lies ? "offered" : "missing");
 }
 
-/* With @busy, the built-in driver has the counters during the load, which puts the probe off. */
+/*
+ * The built-in driver has probed an honest machine, and writes the global control whenever the
+ * module loads. Had that write faulted at boot, the driver would be absent.
+ */
+static bool trips_the_builtin_driver(const struct liar *liar, unsigned int lie)
+{
+	uint32_t control = hw.amd ? MSR_AMD_GLOBAL_CTL : MSR_GLOBAL_CTRL;
+
+	return !pmu.sole && hw.global_control && (lie & EMU_WRITES_FAULT) &&
+	       liar->first <= control && control <= (liar->last ?: liar->first);
+}
+
+/*
+ * With @busy, the built-in driver has the counters during the load, which puts the probe off.
+ * The lie then starts only once that driver has finished.
+ */
 static void try_lie(const struct liar *liar, unsigned int lie, const struct perf_event_attr *busy)
 {
-	int reasons = klog_open(), faults = klog_open(), err, rival;
+	int reasons = klog_open(), faults = klog_open(), err;
 
 	context("lies %#x of %s%s", lie, liar->name, busy ? ", probed late" : "");
-	rival = busy ? event_open_at(busy, -1, cpu_number(0), -1) : -1;
-	tell(liar, lie);
-	err = module_try_load();
 	if (busy) {
-		/* The built-in driver has probed an honest machine, and must still find one. */
-		tell(liar, 0);
+		int rival = event_open_at(busy, -1, cpu_number(0), -1);
+
+		must(!module_try_load(), "refused while the counters were busy");
 		close(rival);
-		tell(liar, lie);
 	}
+	tell(liar, lie);
+	err = busy ? 0 : module_try_load();
 	err = err ?: first_open();
 
 	if (err) {
@@ -152,7 +168,9 @@ static void try_lie(const struct liar *liar, unsigned int lie, const struct perf
 static void try_lies(const struct liar *liar, const struct perf_event_attr *busy)
 {
 	for (int i = 0; i < ARRAY_SIZE(lies); i++) {
-		if (liar->counters || !(lies[i] & RDPMC_LIES))
+		if (!liar->counters && (lies[i] & RDPMC_LIES))
+			continue;
+		if (busy || !trips_the_builtin_driver(liar, lies[i]))
 			try_lie(liar, lies[i], busy);
 	}
 }
@@ -169,12 +187,12 @@ static uint32_t counter_msr(int n)
 	return (peek(0x345) ? 0x4c1 : 0xc1) + n;
 }
 
-static void try_if_present(struct liar liar, const struct perf_event_attr *busy)
+static void try_if_present(const struct liar *liar)
 {
 	uint64_t unused;
 
-	if (emu_peek(liar.first, &unused))
-		try_lies(&liar, busy);
+	if (emu_peek(liar->first, &unused))
+		try_lies(liar, NULL);
 }
 
 static const struct liar extras = { "OFFCORE_RSP", 0x1a6, 0x1a7, .bearable = ~0U };
@@ -185,6 +203,8 @@ FIXTURE_SETUP(machine)
 {
 	REQUIRE_RELOADABLE();
 	REQUIRE_TWO_CPUS();
+	/* A test that gives up in the middle has no teardown. */
+	tell(&everything, 0);
 	module_unload();
 }
 
@@ -226,7 +246,7 @@ TEST_F(machine, other_registers_lie)
 	const struct liar intel[] = {
 		{ "a fixed counter", fixed, 0, true, bearable | EMU_RDPMC_ZERO },
 		{ "FIXED_CTR_CTRL", 0x38d, .bearable = bearable },
-		{ "GLOBAL_CTRL", 0x38f, .fatal = HOLLOW | EMU_WRITES_FAULT },
+		{ "GLOBAL_CTRL", MSR_GLOBAL_CTRL, .fatal = HOLLOW | EMU_WRITES_FAULT },
 		{ "the acknowledge register", 0x390, .bearable = bearable },
 		{ "PERF_CAPABILITIES", 0x345, .bearable = ~0U },
 		{ "DEBUGCTL", 0x1d9, .bearable = ~0U },
@@ -237,7 +257,7 @@ TEST_F(machine, other_registers_lie)
 		{ "BM_CONFIG1", 0x355, .bearable = ~0U },
 		extras,
 	}, amd[] = {
-		{ "the global control", 0xc0000301, .fatal = HOLLOW | EMU_WRITES_FAULT },
+		{ "the global control", MSR_AMD_GLOBAL_CTL, .fatal = HOLLOW | EMU_WRITES_FAULT },
 		{ "the acknowledge register", 0xc0000302, .bearable = bearable },
 	}, p4[] = {
 		{ "one ESCR", 0x3b8, .bearable = ~0U },
@@ -246,11 +266,17 @@ TEST_F(machine, other_registers_lie)
 
 	REQUIRE(hw.global_control || hw.p4, "this PMU has only counters and selectors");
 	for (int i = 0; hw.version && i < ARRAY_SIZE(intel); i++)
-		try_if_present(intel[i], NULL);
+		try_if_present(&intel[i]);
 	for (int i = 0; hw.amd && i < ARRAY_SIZE(amd); i++)
-		try_if_present(amd[i], NULL);
+		try_if_present(&amd[i]);
 	for (int i = 0; hw.p4 && i < ARRAY_SIZE(p4); i++)
-		try_if_present(p4[i], NULL);
+		try_if_present(&p4[i]);
+}
+
+TEST_F(machine, hollow_extra_registers_count_nothing_else)
+{
+	REQUIRE(has_offcore(), "needs a model with OFFCORE_RSP");
+	try_lie(&extras, HOLLOW, NULL);
 }
 
 TEST_F(machine, the_probe_is_put_off_to_the_first_open)
