@@ -44,7 +44,7 @@ static u64 grace_ns __read_mostly;
  * @expected:	the overflows that were found, and whose NMI may be still to come
  * @expected_at: jiffies when the last of them was found
  * @unmatched:	an NMI has come, and its overflow has not been found yet
- * @served_at:	sched_clock() when the last overflow was handled
+ * @served_at:	sched_clock() when the last overflow was handled, or matched with an NMI
  * @replay:	runs the handler once more
  */
 struct lpmu_irq {
@@ -68,6 +68,9 @@ void lpmu_hook_expect_nmi(void)
 
 	if (likely(irq->unmatched)) {
 		irq->unmatched = false;
+		/* That NMI may have been someone else's. In an NMI, serve() starts the grace. */
+		if (unlikely(!in_nmi()))
+			irq->served_at = sched_clock();
 		return;
 	}
 	irq->expected = min(expected(irq) + 1, MAX_EXPECTED);
