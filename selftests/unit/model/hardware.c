@@ -10,11 +10,11 @@
 #define ACCESS_NS	100
 
 /*
- * An NMI may come later than any real one, but need then not be claimed. One that
- * is raised during another really comes as soon as that returns.
+ * The module need not claim an NMI that comes later than any real one. If an earlier
+ * NMI is unfinished, it cannot tell whose the overflow is, and waits only a moment.
  */
 #define LATE_NMI_NS	(NSEC_PER_SEC / 2)
-#define LATCHED_NMI_NS	(10 * NSEC_PER_USEC)
+#define PROMPT_NMI_NS	(10 * NSEC_PER_USEC)
 
 struct cpu *this_cpu;
 
@@ -91,7 +91,7 @@ static void interrupt(struct cpu *cpu, int pmd)
 	cpu->masked = true;
 	cpu->nmi_raised = true;
 	cpu->nmi_of_event = cpu->c->regs.used_pmds & BIT(pmd);
-	cpu->nmi_deadline = cpu->clock + (cpu->in_nmi ? LATCHED_NMI_NS : LATE_NMI_NS);
+	cpu->nmi_deadline = cpu->clock + (cpu->nmi_unfinished ? PROMPT_NMI_NS : LATE_NMI_NS);
 }
 
 static void advance(struct cpu *cpu, int pmd, u64 events)
@@ -153,6 +153,7 @@ void hw_deliver_nmi(void)
 	bool must_claim = cpu->nmi_raised && cpu->nmi_of_event && cpu->clock < cpu->nmi_deadline;
 
 	cpu->nmi_raised = false;
+	cpu->nmi_unfinished = true;
 	cpu->in_nmi = true;
 	REQUIRE(kernel_nmi() || !must_claim, FAULT_CITIZEN, "an event's NMI was not claimed");
 	cpu->in_nmi = false;

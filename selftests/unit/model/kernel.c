@@ -174,8 +174,10 @@ bool kernel_irq_work(void)
 	struct irq_work *work = this_cpu->irq_work;
 	bool in_irq = this_cpu->in_irq;
 
-	if (!work)
+	if (!work) {
+		this_cpu->nmi_unfinished = false;
 		return false;
+	}
 	say("  irq_work %s", work->name);
 	this_cpu->irq_work = work->next;
 	work->pending = false;

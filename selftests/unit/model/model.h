@@ -97,6 +97,7 @@ struct counter {
  * @nmi_raised:	an interrupt is on its way
  * @nmi_of_event: an event's counter has raised it
  * @nmi_deadline: the module must then claim it, if it comes before this time
+ * @nmi_unfinished: an NMI has come, and the irq_work queue has not been drained since
  * @in_nmi:	an NMI handler is running
  * @in_irq:	an ordinary interrupt handler is running
  * @pce:	user mode may use RDPMC
@@ -119,6 +120,7 @@ struct cpu {
 	bool nmi_raised;
 	bool nmi_of_event;
 	u64 nmi_deadline;
+	bool nmi_unfinished;
 	bool in_nmi;
 	bool in_irq;
 	bool pce;
