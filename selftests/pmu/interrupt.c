@@ -1,25 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Extreme periods, the throttle, and interrupts that come late, never, or for no reason. */
 #include "test.h"
+#include "throttle.h"
 
 #define PERIOD		20011
 #define STORM_NS	300000000
 /* Longer than a throttle lasts, and than a driver claims stray NMIs after a real one. */
 #define CALM_US		250000
 #define LVT_MASKED	_BITUL(16)
-#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
-
-/*
- * The built-in driver's throttle allows so many interrupts a tick that an emulated CPU would do
- * nothing else. The rate can be written only while the kernel may lower it by itself.
- */
-static void tame_the_builtin_driver(void)
-{
-	if (!pmu.builtin)
-		return;
-	setting_set("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
-	setting_set(MAX_SAMPLE_RATE, "2000");
-}
 
 /* Whatever came before, sampling must work now: the period in progress is all that is unknown. */
 static void must_still_sample(struct ring *ring)

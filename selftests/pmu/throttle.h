@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tests that flood a CPU with interrupts share. */
+#ifndef SELFTESTS_THROTTLE_H
+#define SELFTESTS_THROTTLE_H
+
+#include "pmu.h"
+
+#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
+
+/*
+ * The built-in driver's throttle allows so many interrupts a tick that an emulated CPU would do
+ * nothing else. The rate can be written only while the kernel may lower it by itself.
+ */
+static inline void tame_the_builtin_driver(void)
+{
+	if (!pmu.builtin)
+		return;
+	setting_set("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+	setting_set(MAX_SAMPLE_RATE, "2000");
+}
+
+#endif
