@@ -67,6 +67,17 @@ loading_changes_nothing_for_plain_perf() {
 	diff without with
 }
 
+# The module is loaded afresh, as it might print a line only once.
+plain_perf_stat_logs_nothing() {
+	rmmod lazypmu
+	insmod "$LAZYPMU_MODULE"
+	dmesg --clear
+	capture out perf stat -e lazypmu/instructions/ -e lazypmu/branches/H true
+	dmesg >log
+	reject lazypmu log
+}
+
 guest_only
 run_tests named_events_reach_lazypmu named_event_is_sampled every_listed_event_is_found \
-	perf_list_shows_the_events loading_changes_nothing_for_plain_perf
+	perf_list_shows_the_events loading_changes_nothing_for_plain_perf \
+	plain_perf_stat_logs_nothing
