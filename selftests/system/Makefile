@@ -5,7 +5,7 @@
 TEST_GEN_PROGS_EXTENDED := $(basename $(wildcard *.c))
 TEST_GEN_FILES := ktap_helpers.sh
 TEST_PROGS_EXTENDED := $(filter-out ktap_helpers.sh,$(wildcard *.sh))
-LOCAL_HDRS := system.h reload.h
+LOCAL_HDRS := $(wildcard *.h)
 
 include ../lib/common.mk
 

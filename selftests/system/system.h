@@ -100,6 +100,15 @@ static inline void driver_works(const struct pmu *driver)
 	meter_close(&meter);
 }
 
+/** cpu_set_online() - plug cpu_number(@n) in or out, until the test ends */
+static inline void cpu_set_online(int n, bool online)
+{
+	char path[LINE_BYTES];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu_number(n));
+	setting_set(path, online ? "1" : "0");
+}
+
 /** peek() - what the emulator says this CPU's PMU register @msr holds; 0 if there is none */
 static inline uint64_t peek(uint32_t msr)
 {

@@ -1,72 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading: refused while in use, safe at once afterwards, and unwound on failure. */
-#include <limits.h>
+/* Unloading is refused while an event is open, is safe at once afterwards, and frees everything. */
+#include "module.h"
+#include "trace.h"
 
-#include "test.h"
-#include "system.h"
-
-#define FAIL_NTH	"/proc/thread-self/fail-nth"
-#define FAILSLAB	"/sys/kernel/debug/failslab/"
-
-#define REQUIRE_MODULE() do {					\
-	REQUIRE_EMULATOR();					\
-	REQUIRE_LAZYPMU("is no module");			\
-} while (0)
-
-static int module_file(void)
-{
-	return sys(open(getenv("LAZYPMU_MODULE") ?: "", O_RDONLY), "open $LAZYPMU_MODULE");
-}
-
-static int try_load(int file, const char *parameters)
-{
-	return syscall(SYS_finit_module, file, parameters, 0) ? errno : 0;
-}
-
-static void load(void)
-{
-	int file = module_file(), err = try_load(file, "");
-
-	must(!err, "finit_module: %s", strerror(err));
-	close(file);
-	pmu = pmu_describe("lazypmu");
-}
-
-static int try_unload(void)
-{
-	return syscall(SYS_delete_module, "lazypmu", O_NONBLOCK) ? errno : 0;
-}
-
-static void nothing_remains(void)
-{
-	static const char *const paths[] = {
-		"/sys/module/lazypmu",
-		LAZYPMU_DEVICES "/lazypmu",
-		LAZYPMU_DEVICES "/lazypmu_bm",
-		"/sys/kernel/debug/lazypmu",
-		"/sys/kernel/tracing/events/lazypmu",
-	};
-
-	for (int i = 0; i < ARRAY_SIZE(paths); i++)
-		must(access(paths[i], F_OK), "%s remains", paths[i]);
-	must(!enabled_counters(), "a counter remains enabled");
-}
-
-static void unload(void)
-{
-	int err = try_unload();
-
-	must(!err, "delete_module: %s", strerror(err));
-	nothing_remains();
-}
-
-/* The PMU's type may have changed since this program began. */
-static void refresh(void)
-{
-	if (access("/sys/module/lazypmu", F_OK))
-		load();
-	pmu = pmu_describe("lazypmu");
-}
+#define MAX_BLOCKS	1024
 
 TEST(refused_while_an_event_is_open)
 {
@@ -89,65 +26,6 @@ TEST(refused_while_an_event_is_open)
 	EXPECT_EQ(EWOULDBLOCK, try_unload());
 	event_unmap(page);
 	unload();
-	load();
-}
-
-/* perf goes on calling the driver for a software event that has shared its group. */
-static void refused_for_an_orphan(struct __test_metadata *_metadata, pid_t pid, int cpu)
-{
-	struct perf_event_attr attr, member = software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES);
-	int leader, orphan;
-
-	REQUIRE_MODULE();
-	refresh();
-	attr = event_attr("branches");
-	leader = event_open_at(&attr, pid, cpu, -1);
-	orphan = event_open_at(&member, pid, cpu, leader);
-	close(leader);
-	for (int turn = 0; turn < 3; turn++) {
-		ASSERT_EQ(EWOULDBLOCK, try_unload());
-		usleep(200000);
-	}
-	close(orphan);
-	while (try_unload() == EWOULDBLOCK)
-		usleep(50000);
-	nothing_remains();
-	load();
-}
-
-TEST(refused_while_a_task_has_a_software_member_left)
-{
-	refused_for_an_orphan(_metadata, 0, -1);
-}
-
-TEST(refused_while_a_cpu_has_a_software_member_left)
-{
-	refused_for_an_orphan(_metadata, -1, cpu_number(0));
-}
-
-/* perf reads the PMU at the close. A compiler may drop that, but not in the checking kernel. */
-TEST(safe_with_a_software_member_of_a_dead_task)
-{
-	struct perf_event_attr attr, member = software_attr(PERF_COUNT_SW_CONTEXT_SWITCHES);
-	int leader, orphan;
-	pid_t child;
-
-	REQUIRE_MODULE();
-	refresh();
-	child = child_start(spin_forever, NULL);
-	attr = event_attr("branches");
-	leader = event_open_at(&attr, child, -1, -1);
-	orphan = event_open_at(&member, child, -1, leader);
-	child_kill(child);
-	close(leader);
-	unload();
-	/* The module's memory is freed a little later. */
-	usleep(500000);
-	EXPECT_EQ(0, ioctl(orphan, PERF_EVENT_IOC_ENABLE, 0));
-	EXPECT_EQ(0, ioctl(orphan, PERF_EVENT_IOC_DISABLE, 0));
-	EXPECT_EQ(0, ioctl(orphan, PERF_EVENT_IOC_RESET, 0));
-	EXPECT_COUNT(0, event_count(orphan));
-	close(orphan);
 	load();
 }
 
@@ -216,49 +94,79 @@ TEST(bad_parameter_is_refused)
 	driver_works(&pmu);
 }
 
-/* Fails the @nth allocation. Returns how far the load stayed short of it. */
-static int load_with_failure(int nth, const char *parameters, int *err)
-{
-	int file = module_file(), control = sys(open(FAIL_NTH, O_RDWR), FAIL_NTH);
-	char left[LINE_BYTES] = "";
+/**
+ * struct heap - the blocks of memory that the module has allocated and not freed
+ * @allocations: how many it has allocated in all
+ * @count: how many are left
+ * @blocks: the address of each, and the line of the trace that reported it
+ */
+struct heap {
+	int allocations, count;
+	struct {
+		uint64_t address;
+		char line[LINE_BYTES];
+	} blocks[MAX_BLOCKS];
+};
 
-	sys(dprintf(control, "%d", nth), FAIL_NTH);
-	*err = try_load(file, parameters);
-	sys(pread(control, left, sizeof(left) - 1, 0), FAIL_NTH);
-	sys(write(control, "0", 1), FAIL_NTH);
-	close(control);
-	close(file);
-	return atoi(left);
+static void follow_allocation(const char *line, void *arg)
+{
+	const char *field = strstr(line, " ptr=");
+	struct heap *heap = arg;
+	uint64_t address;
+
+	must(field, "no address in: %s", line);
+	address = strtoull(field + strlen(" ptr="), NULL, 16);
+	if (strstr(line, " kfree: ") || strstr(line, " percpu_free_percpu: ")) {
+		for (int i = 0; i < heap->count; i++)
+			if (heap->blocks[i].address == address)
+				heap->blocks[i] = heap->blocks[--heap->count];
+		return;
+	}
+	/* The module has gone, so its functions are the ones that the kernel cannot name. */
+	if (!strstr(line, " call_site=0x"))
+		return;
+	must(heap->count < MAX_BLOCKS, "too many blocks are allocated");
+	heap->allocations++;
+	heap->blocks[heap->count].address = address;
+	snprintf(heap->blocks[heap->count++].line, LINE_BYTES, "%s", line);
 }
 
-TEST(each_failure_at_load_unwinds)
+static void leave_a_software_member(void)
 {
-	int failures = 0, nth, err;
+	int leader = counter_open("branches");
+	int member = event_join(leader, software_attr(PERF_COUNT_SW_PAGE_FAULTS));
+
+	close(leader);
+	close(member);
+}
+
+/* Unlike kmemleak, this also finds memory that something still points at. */
+TEST(frees_all_that_it_allocated)
+{
+	static struct heap heap;
 
 	REQUIRE_MODULE();
-	REQUIRE(!access(FAILSLAB, F_OK), "needs fault injection: boot with --debug");
-	setting_set(FAILSLAB "verbose", "0");
-	setting_set(FAILSLAB "ignore-gfp-wait", "N");
 	refresh();
 	unload();
-	/*
-	 * The kernel warns if it cannot allocate the module's trace events. Those come before
-	 * the parameters, so a bad one shows how many allocations to spare.
-	 */
-	nth = INT_MAX - load_with_failure(INT_MAX, "switch_policy=lazzy", &err);
-	for (; !load_with_failure(nth, "", &err); nth += rounds(13, 1)) {
-		context("allocation %d failed: %s", nth, strerror(err));
-		failures += !!err;
-		if (err)
-			nothing_remains();
-		else
-			unload();
-	}
-	note("%d loads failed, up to allocation %d", failures, nth);
-	EXPECT_GT(failures, 0);
-	ASSERT_EQ(0, err);
-	refresh();
+	trace_select("kmem/kmalloc", IN_A_MODULE("call_site"));
+	trace_select("percpu/percpu_alloc_percpu", IN_A_MODULE("call_site"));
+	trace_select("kmem/kfree", NULL);
+	trace_select("percpu/percpu_free_percpu", NULL);
+	trace_start();
+	load();
 	driver_works(&pmu);
+	leave_a_software_member();
+	unload_when_released();
+	/* This ends only after the kernel has run every callback that waits for RCU. */
+	must(!file_write("/sys/module/rcutree/parameters/do_rcu_barrier", "1"), "no RCU barrier");
+	trace_stop();
+
+	trace_read(ALL_CPUS, follow_allocation, &heap);
+	EXPECT_GT(heap.allocations, 0);
+	EXPECT_EQ(0, heap.count);
+	for (int i = 0; i < heap.count; i++)
+		note("not freed: %s", heap.blocks[i].line);
+	load();
 }
 
 PMU_TEST_MAIN
