@@ -139,7 +139,8 @@ TEST(toggling_a_neighbour_loses_no_sample)
 	EXPECT_COUNT(work_branches(&work, false), event_count(ring.fd));
 	periods = work_branches(&work, false) / SHORT_PERIOD;
 	samples = ring_drain(&ring);
-	EXPECT_RANGE(periods - hw.p4, periods, samples);
+	/* The last interrupt may be yet to come, also where a counter has a minimum period. */
+	EXPECT_RANGE(periods - (hw.p4 || pmu.min_period > 1), periods, samples);
 	EXPECT_EQ(0, event_lost(ring.fd));
 }
 
