@@ -136,23 +136,27 @@ TEST(each_event_opens_or_does_not_exist)
 
 /*
  * What each generic event gives, in nth_event()'s order: 0 if it opens, N for ENOENT and I for
- * EINVAL. The built-in driver passes this too, so sole mode is held to its answers.
+ * EINVAL. A space comes before each cache's events. The built-in driver passes this too, so sole
+ * mode is held to its answers.
  */
 TEST(errnos_of_plain_events)
 {
 	const char *expected = profile_is("skylake") ?
-		"0000000NN0" "000NNN" "N0IINN" "0000NN" "0000NN" "00IIII" "00IIII" "0000NN" :
-		"000000N0NN" "00NN0N" "00IINN" "NNNNNN" "00NNNN" "00IIII" "00IIII" "NNIIII";
+		"0000000NN0 000NNN N0IINN 0000NN 0000NN 00IIII 00IIII 0000NN" :
+		"000000N0NN 00NN0N 00IINN NNNNNN 00NNNN 00IIII 00IIII NNIIII";
 	struct perf_event_attr past = generic_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_MAX);
-	char found[NR_EVENTS + 1] = "";
+	char found[LINE_BYTES] = "", *next = found;
 	int64_t counts[NR_EVENTS];
 
 	REQUIRE_PLAIN_EVENTS();
 	REQUIRE(profile_is("skylake") || profile_is("zen3"), "needs the profile skylake or zen3");
 	count_every_event(counts, PERF_HW_EVENT_MASK);
-	for (int n = 0; n < NR_EVENTS; n++)
-		found[n] = counts[n] >= 0 ? '0' : counts[n] == -ENOENT ? 'N' :
-			   counts[n] == -EINVAL ? 'I' : '?';
+	for (int n = 0; n < NR_EVENTS; n++) {
+		if (n >= PERF_COUNT_HW_MAX && (n - PERF_COUNT_HW_MAX) % 6 == 0)
+			*next++ = ' ';
+		*next++ = counts[n] >= 0 ? '0' : counts[n] == -ENOENT ? 'N' :
+			  counts[n] == -EINVAL ? 'I' : '?';
+	}
 	EXPECT_STREQ(expected, found);
 	past.config &= PERF_HW_EVENT_MASK;
 	EXPECT_EQ(EINVAL, event_error(&past));
@@ -189,7 +193,7 @@ TEST(cache_events_by_name)
 			continue;
 		}
 		ASSERT_TRUE(file_read(pmu_file(file), term));
-		ASSERT_EQ(1, sscanf(term, "config2:%d", &bit));
+		ASSERT_TRUE(sscanf(term, "config2:%d", &bit) == 1);
 		attr.config2 = _BITULL(bit);
 		EXPECT_COUNT(count, count_one(&attr, &work));
 	}

@@ -15,13 +15,11 @@ opened_types() {
 }
 
 every_name_reaches_lazypmu() {
-	local lower names
-
-	lower=$(find $DEVICE/events -printf '%f\n' | sed -nE 's/^hw-(.*-(load|store|prefetch).*)/\1/p')
-	names=$({ echo "$lower"; sed "$CAPITALS" <<<"$lower"; } | sort -u)
-	grep -qx L1-dcache-load-misses <<<"$names"
-	opened_types "$(sed 's|.*|lazypmu/&/u|' <<<"$names" | paste -sd,)" >types
-	diff types <(sed "s/.*/$(<$DEVICE/type)/" <<<"$names")
+	find $DEVICE/events -printf '%f\n' | sed -nE 's/^hw-(.*-(load|store|prefetch).*)/\1/p' >lower
+	sed "p; $CAPITALS" lower | sort -u >names
+	grep -qx L1-dcache-load-misses names
+	opened_types "$(sed 's|.*|lazypmu/&/u|' names | paste -sd,)" >types
+	diff types <(sed "s/.*/$(<$DEVICE/type)/" names)
 	reject '<not supported>' verbose
 }
 
