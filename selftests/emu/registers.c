@@ -424,7 +424,10 @@ TEST_F(msr, only_the_chosen_registers_lie)
 
 TEST_F(msr, an_smi_is_counted_unless_the_counters_freeze)
 {
+	uint64_t debugctl;
+
 	REQUIRE(hw.version > 1, "not Intel's version 2 or later");
+	debugctl = peek(MSR_DEBUGCTL);
 	start(0, SEL_EN | SEL_OS | 0xc4);
 	/* The built-in driver has set FREEZE_IN_SMM. */
 	emu_fault(EMU_FAULT_SMI, width_mask() / 2);
@@ -432,6 +435,7 @@ TEST_F(msr, an_smi_is_counted_unless_the_counters_freeze)
 	msr_set(MSR_DEBUGCTL, 0);
 	emu_fault(EMU_FAULT_SMI, width_mask() / 2);
 	EXPECT_LE(width_mask() / 2, peek(counter_msr(0)));
+	msr_set(MSR_DEBUGCTL, debugctl);
 }
 
 TEST_F(msr, an_overflow_reloads_the_counters_that_ask_for_it)
