@@ -16,6 +16,8 @@
 #define MIN_STEPS	400
 #define MIN_UNLOADS	4
 #define CHECK_PERIOD	20011
+/* This is a little longer than the module waits between its looks at the orphans. */
+#define POLL_US		300000
 
 /**
  * struct slot - an event, which lives while it has a descriptor or a mapping
@@ -196,10 +198,8 @@ static void direct_a_puppet(void)
 }
 
 /* It exits while an event is being closed, and its children while the next step is taken. */
-static void replace_a_puppet(void)
+static void replace(struct puppet *puppet)
 {
-	struct puppet *puppet = &puppets[below(PUPPETS)];
-
 	kill(puppet->pid, SIGKILL);
 	close_an_event();
 	child_kill(puppet->pid);
@@ -207,12 +207,20 @@ static void replace_a_puppet(void)
 	*puppet = puppet_start();
 }
 
-static void plug_a_cpu(void)
+static void replace_a_puppet(void)
 {
-	int n = 1 + below(cpu_count() - 1);
+	replace(&puppets[below(PUPPETS)]);
+}
 
+static void toggle_cpu(int n)
+{
 	offline[n] = !offline[n];
 	cpu_set_online(n, !offline[n]);
+}
+
+static void plug_a_cpu(void)
+{
+	toggle_cpu(1 + below(cpu_count() - 1));
 }
 
 /* No other event is pinned, so this group has its counters all the time. */
@@ -256,6 +264,15 @@ static struct slot *any_holder(bool ours)
 	return NULL;
 }
 
+static int count_holders(void)
+{
+	int count = 0;
+
+	for (int i = 0; i < SLOTS; i++)
+		count += lives(&slots[i]) && slots[i].holds;
+	return count;
+}
+
 static void try_to_unload(void)
 {
 	if (!loaded)
@@ -270,6 +287,22 @@ static void try_to_unload(void)
 	unloads++;
 }
 
+/* Makes the task of @slot call exec or exit, or takes its CPU away. */
+static void strike_at(const struct slot *slot)
+{
+	for (int n = 1; n < cpu_count(); n++)
+		if (slot->pid < 0 && slot->cpu == cpu_number(n))
+			toggle_cpu(n);
+	for (int i = 0; i < PUPPETS; i++) {
+		if (puppets[i].pid != slot->pid)
+			continue;
+		if (one_in(2))
+			puppet_tell(&puppets[i], PUPPET_EXEC);
+		else
+			replace(&puppets[i]);
+	}
+}
+
 /* The module's own events go first, so that the others have time to meet some fate as orphans. */
 static void work_towards_an_unload(void)
 {
@@ -280,14 +313,16 @@ static void work_towards_an_unload(void)
 
 	while ((slot = any_holder(true)))
 		release(slot);
-	while (any_holder(false)) {
-		fates[below(ARRAY_SIZE(fates))]();
+	while ((slot = any_holder(false))) {
 		if (one_in(4))
-			usleep(below(500000));
+			fates[below(ARRAY_SIZE(fates))]();
+		else
+			strike_at(slot);
+		/* A wrong verdict on an orphan shows only if it is the last, and after a poll. */
+		if (count_holders() == 1)
+			usleep(below(2 * POLL_US));
 		try_to_unload();
-		slot = any_holder(false);
-		if (slot)
-			release(slot);
+		release(slot);
 	}
 	try_to_unload();
 }
