@@ -82,7 +82,7 @@ static void count_the_spinner(bool cpu_wide)
 		ring_close(&ring);
 		spinner_passed(spinner, "unmapping and closing its events");
 	}
-	must(!spinner_stop(spinner), "the spinner was preempted");
+	must(!spinner_stop(spinner) || kernel_checks_itself(), "the spinner was preempted");
 }
 
 TEST(spinner_is_measured_from_another_cpu)

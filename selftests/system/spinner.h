@@ -82,6 +82,7 @@ static inline long own_preemptions(void)
 /*
  * The kernel lends a real-time task's CPU to ordinary threads once a second, unless this is 0.
  * Linux 6.12 warns if that is set while the CPU has no ordinary task, so the caller must be one.
+ * The checking kernel has no such setting, so there a wait for an ordinary thread goes unnoticed.
  */
 static inline void stop_the_fair_server(void)
 {
@@ -98,7 +99,7 @@ static inline void spinner_main(void *arg)
 	long before;
 
 	cpu_move(1);
-	if (spinner->priority)
+	if (spinner->priority && !kernel_checks_itself())
 		stop_the_fair_server();
 	sys(sched_setscheduler(0, spinner->priority ? SCHED_FIFO : SCHED_OTHER, &param),
 	    "sched_setscheduler");
