@@ -8,23 +8,7 @@
 
 #include <linux/cpumask.h>
 
-#include "pmu_desc.h"
-
-/**
- * struct lpmu_type - a type of core. It lives until the module is unloaded.
- * @desc:	its PMU; the probe takes out the optional registers that do not work
- * @firmware:	the counters that firmware uses on at least one such core
- * @dead:	the counters that fail to count on at least one such core
- * @probed:	@firmware, @dead and @broken are known
- * @broken:	why the PMU must not be touched at all, or empty
- */
-struct lpmu_type {
-	struct lpmu_desc desc;
-	u32 firmware;
-	u32 dead;
-	bool probed;
-	char broken[80];
-};
+#include "host/core_type.h"
 
 /**
  * struct lpmu_costs - what register accesses take, in TSC cycles
@@ -88,11 +72,5 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why);
  * Return: the shortest time seen for each access.
  */
 struct lpmu_costs lpmu_time_accesses(const struct cpumask *cpus);
-
-/* The counters that events can use on a type of core. */
-static inline u32 lpmu_working_pmds(const struct lpmu_type *type)
-{
-	return type->desc.pmd_mask & ~(type->firmware | type->dead);
-}
 
 #endif /* LAZYPMU_HOST_PROBE_H */

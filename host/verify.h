@@ -9,7 +9,7 @@
 #ifndef LAZYPMU_HOST_VERIFY_H
 #define LAZYPMU_HOST_VERIFY_H
 
-#include "host/probe.h"
+#include "host/core_type.h"
 
 /**
  * lpmu_verify_bits() - find out whether some bits of a register can be changed

@@ -1,11 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Helpers for the families: filling in a description, and looking up generic
- * events in their tables.
+ * Helpers for the families: asking the CPU, filling in a description, and looking
+ * up generic events in their tables.
  */
 #include <linux/string.h>
 
 #include "x86.h"
+
+#define CPUID_RANGE	0x80000000
+
+struct lpmu_x86_leaf lpmu_x86_cpuid(const struct lpmu_x86_cpu *cpu, u32 leaf, u32 subleaf)
+{
+	u32 regs[4];
+
+	/* Beyond its last leaf, Intel's CPUID answers with another leaf's data. */
+	cpu->probe->cpuid(cpu->probe, leaf & CPUID_RANGE, 0, regs);
+	if (leaf > regs[0])
+		return (struct lpmu_x86_leaf){};
+
+	cpu->probe->cpuid(cpu->probe, leaf, subleaf, regs);
+	return (struct lpmu_x86_leaf){ regs[0], regs[1], regs[2], regs[3] };
+}
+
+bool lpmu_x86_has_msr(const struct lpmu_x86_cpu *cpu, u32 addr)
+{
+	u64 value;
+
+	return !cpu->probe->rdmsr(cpu->probe, addr, &value);
+}
 
 void lpmu_x86_set_width(struct lpmu_desc *desc, unsigned int width)
 {

@@ -7,7 +7,6 @@
 #include "x86.h"
 
 #define ANY_FAMILY		0
-#define CPUID_RANGE		0x80000000
 #define CPUID_1_ECX_GUEST	BIT(31)
 
 /* The first row that matches is taken. */
@@ -22,26 +21,6 @@ static const struct {
 	{ "AuthenticAMD", ANY_FAMILY, lpmu_amd_describe },
 	{ "HygonGenuine", ANY_FAMILY, lpmu_amd_describe },
 };
-
-struct lpmu_x86_leaf lpmu_x86_cpuid(const struct lpmu_x86_cpu *cpu, u32 leaf, u32 subleaf)
-{
-	u32 regs[4];
-
-	/* Beyond its last leaf, Intel's CPUID answers with another leaf's data. */
-	cpu->probe->cpuid(cpu->probe, leaf & CPUID_RANGE, 0, regs);
-	if (leaf > regs[0])
-		return (struct lpmu_x86_leaf){};
-
-	cpu->probe->cpuid(cpu->probe, leaf, subleaf, regs);
-	return (struct lpmu_x86_leaf){ regs[0], regs[1], regs[2], regs[3] };
-}
-
-bool lpmu_x86_has_msr(const struct lpmu_x86_cpu *cpu, u32 addr)
-{
-	u64 value;
-
-	return !cpu->probe->rdmsr(cpu->probe, addr, &value);
-}
 
 static void identify(struct lpmu_x86_cpu *cpu)
 {

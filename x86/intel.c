@@ -2,7 +2,7 @@
 /*
  * The registers of Intel's architectural PMU, versions 1 to 6.
  */
-#include "intel.h"
+#include "intel_defs.h"
 
 #define LPMU_MSR_PMC		0x00c1	/* + n; takes 32 bits */
 #define LPMU_MSR_FORCE_ABORT	0x010f

@@ -6,7 +6,7 @@
 #ifndef LAZYPMU_X86_INTEL_CACHES_H
 #define LAZYPMU_X86_INTEL_CACHES_H
 
-#include "intel.h"
+#include "intel_defs.h"
 
 static const struct lpmu_x86_caches core2_caches = { {
 	[LPMU_CACHE(L1D)]	= { 0x0f40, 0x0140, 0x0f41, 0x0141, 0x104e },

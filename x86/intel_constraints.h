@@ -7,7 +7,7 @@
 #ifndef LAZYPMU_X86_INTEL_CONSTRAINTS_H
 #define LAZYPMU_X86_INTEL_CONSTRAINTS_H
 
-#include "intel.h"
+#include "intel_defs.h"
 
 static const struct lpmu_intel_constraint yonah_constraints[] = {
 	{ 0x11, 0x13, 0x00, 0x00, 0x2 },

@@ -3,7 +3,7 @@
  * Events on Intel's architectural PMU: which raw event a generic one is, and
  * what a raw event needs from the registers.
  */
-#include "intel.h"
+#include "intel_defs.h"
 
 /* A code is 0xUUEE: the unit mask and the event select. */
 #define SEL_CODE		(LPMU_SEL_UMASK | LPMU_SEL_EVENT)

@@ -2,7 +2,7 @@
 /*
  * Intel's microarchitectures, and the CPU models that are built from them.
  */
-#include "intel.h"
+#include "intel_defs.h"
 #include "intel_caches.h"
 #include "intel_constraints.h"
 

@@ -68,7 +68,7 @@ HEAD = """\
 #ifndef LAZYPMU_X86_INTEL_CONSTRAINTS_H
 #define LAZYPMU_X86_INTEL_CONSTRAINTS_H
 
-#include "intel.h"
+#include "intel_defs.h"
 """
 TABLE_HEAD = """
 static const struct lpmu_intel_constraint {}_constraints[] = {{

@@ -3,8 +3,8 @@
  * Intel's architectural PMU. CPUID decides which registers there are; the
  * model only selects events, constraints and errata.
  */
-#ifndef LAZYPMU_X86_INTEL_H
-#define LAZYPMU_X86_INTEL_H
+#ifndef LAZYPMU_X86_INTEL_DEFS_H
+#define LAZYPMU_X86_INTEL_DEFS_H
 
 #include "x86.h"
 
@@ -153,4 +153,4 @@ const struct lpmu_intel_core *lpmu_intel_find_core(const struct lpmu_x86_cpu *cp
 
 extern const struct lpmu_family lpmu_intel_family;
 
-#endif /* LAZYPMU_X86_INTEL_H */
+#endif /* LAZYPMU_X86_INTEL_DEFS_H */
