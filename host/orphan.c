@@ -49,13 +49,16 @@ static unsigned int nr_holds_after_sweep;
 static bool refers_to_us(struct perf_event_context *ctx, struct perf_event_pmu_context *leaving)
 {
 	struct perf_event_pmu_context *epc;
+	unsigned long flags;
+	bool found = false;
 
-	guard(raw_spinlock_irqsave)(&ctx->lock);
+	raw_spin_lock_irqsave(&ctx->lock, flags);
 	list_for_each_entry(epc, &ctx->pmu_ctx_list, pmu_ctx_entry) {
 		if (epc->pmu->module == THIS_MODULE && lpmu_context_users(epc) > (epc == leaving))
-			return true;
+			found = true;
 	}
-	return false;
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+	return found;
 }
 
 static struct hold *find_hold(struct perf_event_context *ctx)
