@@ -192,6 +192,7 @@ int lpmu_event_init(struct perf_event *event)
 {
 	bool marker = lpmu_is_resched_marker(event);
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
+	bool probed = lpmu_owned();
 	struct lpmu_event *ev;
 	int err = 0;
 
@@ -220,9 +221,12 @@ int lpmu_event_init(struct perf_event *event)
 		return err;
 	}
 
-	/* Which registers work is known only once they have been ours, so encode it again. */
+	/* A takeover may have found that some registers do not work, so encode it again. */
 	event->pmu_private = ev;
-	err = marker ? 0 : encode_event(ev, desc) ?: check_fit(ev);
+	if (!marker && !probed)
+		err = encode_event(ev, desc);
+	if (!marker && !err)
+		err = check_fit(ev);
 	if (err) {
 		free_event(ev);
 		return err;
