@@ -41,18 +41,20 @@
 /* Save */
 
 /* From here on the event is not live, and its counters keep whatever they hold. */
-static __always_inline void vacate(struct lpmu_cpu *c, struct lpmu_event *ev, u32 pmds)
+static __always_inline void vacate(struct lpmu_cpu *c, struct lpmu_event *ev, unsigned int pmd,
+				   u32 pmds)
 {
-	ev->live = LPMU_NOT_LIVE;
 	lpmu_release(&c->regs, pmds);
 	c->private &= ~pmds;
-	c->last_used[ev->place.pmd] = c->clock;
+	c->last_used[pmd] = c->clock;
+	ev->live = LPMU_NOT_LIVE;
 }
 
 /* The usual save: one read, and no write. */
-static __always_inline void save_free_running(struct lpmu_cpu *c, struct lpmu_event *ev)
+static __always_inline void save_free_running(struct lpmu_cpu *c, struct lpmu_event *ev,
+					      unsigned int pmd)
 {
-	vacate(c, ev, BIT(ev->place.pmd));
+	vacate(c, ev, pmd, BIT(pmd));
 	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
 }
 
@@ -68,7 +70,7 @@ static __always_inline void save(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 	c->gated &= ~pmds;
 	c->interrupting &= ~pmds;
-	vacate(c, ev, pmds);
+	vacate(c, ev, ev->place.pmd, pmds);
 }
 
 static __always_inline void mark_pending(struct lpmu_cpu *c, struct lpmu_event *ev,
@@ -393,8 +395,8 @@ static __always_inline int admit(struct lpmu_cpu *c, struct lpmu_event *ev, unsi
 	return 0;
 }
 
-/* Adds an event that is new on this CPU, or whose last counter has gone to another. */
-static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+/* Adds any event, on a CPU in any state. */
+static noinline int add_any(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
 	const char *why = "no counter is free for it";
 	int err = 0;
@@ -421,6 +423,15 @@ static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool sta
 
 	trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
 	return err;
+}
+
+/* Adds an event that is new on this CPU, or whose last counter has gone to another. */
+static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
+{
+	if (likely(c->claimed && !c->paused && ev->desc == c->regs.desc &&
+		   lpmu_plan_empty_place(c, ev)))
+		return admit(c, ev, ev->planned.pmd, start);
+	return add_any(c, ev, start);
 }
 
 int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
@@ -452,13 +463,15 @@ static noinline void del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 void lpmu_del(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
+	unsigned int pmd = ev->place.pmd;
+
 	/* During a replan, the event's place in the plan need not be where it counts. */
 	if (unlikely(ev->live != LPMU_LIVE_FREE || c->replan)) {
 		del_any(c, ev);
 		return;
 	}
-	c->assigned &= ~BIT(ev->place.pmd);
-	save_free_running(c, ev);
+	c->assigned &= ~BIT(pmd);
+	save_free_running(c, ev, pmd);
 	tell_perf_stopped(c, ev);
 }
 

@@ -17,7 +17,7 @@ struct group_trial {
 
 static const char group_too_big[] = "its group can never fit the counters";
 
-/* Each member is encoded anew, since its own spec may be for another type of core. */
+/* A member is encoded anew, since its own spec changes if it moves to another type of core. */
 static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const char **why)
 {
 	struct lpmu_request *req = &t->req[t->n];
@@ -47,9 +47,12 @@ static int trial_add_group(struct group_trial *t, struct lpmu_event *ev, const c
 {
 	struct perf_event *leader = ev->event->group_leader, *sibling;
 	const struct pmu *pmu = ev->event->pmu;
-	int err;
+	int err = 0;
 
-	err = trial_add(t, ev, why);
+	if (ev->desc == t->desc)
+		t->req[t->n++] = (struct lpmu_request){ .spec = &ev->spec, .now.pmd = LPMU_NONE };
+	else
+		err = trial_add(t, ev, why);
 	if (err || leader == ev->event)
 		return err;
 

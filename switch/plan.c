@@ -109,29 +109,11 @@ static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 	return 0;
 }
 
-/* An event that needs one counter, and no shared PMC, can take any free one that suits it. */
-static bool take_free_counter(struct lpmu_cpu *c, struct lpmu_event *ev)
-{
-	u32 free = READ_ONCE(c->allowed) & ~c->assigned;
-	unsigned int i;
-
-	if (ev->span != 1)
-		return false;
-
-	for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
-		const struct lpmu_option *opt = &ev->spec.option[i];
-
-		if (opt->shared == LPMU_NONE && (opt->pmds & free)) {
-			assign(c, ev, (struct lpmu_place){ __ffs(opt->pmds & free), i });
-			return true;
-		}
-	}
-	return false;
-}
-
 int lpmu_plan_any_place(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	if (!take_free_counter(c, ev) && reschedule(c, ev))
+	if (lpmu_plan_empty_place(c, ev))
+		return 0;
+	if (reschedule(c, ev))
 		return -ENOSPC;
 	c->replan = true;
 	return 0;

@@ -28,6 +28,38 @@ static __always_inline bool lpmu_plan_last_place(struct lpmu_cpu *c, struct lpmu
 }
 
 /**
+ * lpmu_plan_empty_place() - give an event any unassigned counter that suits it
+ * @c:	the CPU
+ * @ev:	an event that is not added, encoded for this CPU
+ *
+ * This serves an event that needs one counter and no shared PMC.
+ *
+ * Return: whether it did.
+ */
+static __always_inline bool lpmu_plan_empty_place(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	u32 empty = READ_ONCE(c->allowed) & ~c->assigned;
+	unsigned int i, pmd;
+
+	if (ev->span != 1)
+		return false;
+
+	for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
+		const struct lpmu_option *opt = &ev->spec.option[i];
+
+		if (opt->shared != LPMU_NONE || !(opt->pmds & empty))
+			continue;
+		pmd = __ffs(opt->pmds & empty);
+		ev->planned = (struct lpmu_place){ pmd, i };
+		c->event[pmd] = ev;
+		c->assigned |= BIT(pmd);
+		c->replan = true;
+		return true;
+	}
+	return false;
+}
+
+/**
  * lpmu_plan_any_place() - give an event a place, moving others in the plan if need be
  * @c:	the CPU
  * @ev:	an event that is not added, encoded for this CPU
