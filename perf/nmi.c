@@ -15,8 +15,9 @@
 
 #include <linux/irq_work.h>
 #include <linux/jiffies.h>
-#include <linux/sched/clock.h>
+#include <linux/math64.h>
 #include <asm/nmi.h>
+#include <asm/tsc.h>
 
 #include "host/foreign.h"
 #include "host/probe.h"
@@ -39,12 +40,22 @@
 
 static u64 grace_ns __read_mostly;
 
+/* The length of a TSC cycle, in nanoseconds that are shifted left by this much. */
+#define CYCLE_SHIFT		10
+static u32 cycle_length __read_mostly;
+
+/* Good enough for short intervals on one CPU, at a quarter of the cost of sched_clock(). */
+static __always_inline u64 rough_ns(void)
+{
+	return mul_u64_u32_shr(rdtsc(), cycle_length, CYCLE_SHIFT);
+}
+
 /**
  * struct lpmu_irq - the interrupt's state on one CPU, which alone touches it
  * @expected:	the overflows that were found, and whose NMI may be still to come
  * @expected_at: jiffies when the last of them was found
  * @unmatched:	an NMI has come, and its overflow has not been found yet
- * @served_at:	sched_clock() when the last overflow was handled, or matched with an NMI
+ * @served_at:	rough_ns() when the last overflow was handled, or matched with an NMI
  * @replay:	runs the handler once more
  */
 struct lpmu_irq {
@@ -70,7 +81,7 @@ void lpmu_hook_expect_nmi(void)
 		irq->unmatched = false;
 		/* That NMI may have been someone else's. In an NMI, serve() starts the grace. */
 		if (unlikely(!in_nmi()))
-			irq->served_at = sched_clock();
+			irq->served_at = rough_ns();
 		return;
 	}
 	irq->expected = min(expected(irq) + 1, MAX_EXPECTED);
@@ -86,7 +97,7 @@ void lpmu_hook_replay(void)
 static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_unit *unit, struct lpmu_cpu *c,
 				  struct pt_regs *regs, enum lpmu_purpose purpose)
 {
-	u64 start = sched_clock();
+	u64 start = rough_ns();
 	u32 used, overflowed;
 
 	lpmu_enter(c);
@@ -97,7 +108,7 @@ static __always_inline bool serve(struct lpmu_irq *irq, struct lpmu_unit *unit, 
 
 	if (likely(overflowed)) {
 		c->stats.interrupts++;
-		irq->served_at = sched_clock();
+		irq->served_at = rough_ns();
 		lpmu_throttle_charge(c, overflowed, irq->served_at - start);
 	}
 
@@ -121,7 +132,7 @@ static noinline bool match_late(struct lpmu_irq *irq)
 	}
 	/* If a replay is to come, it may yet find this NMI's overflow. */
 	irq->unmatched = irq_work_is_pending(&irq->replay);
-	return irq->served_at && sched_clock() - irq->served_at < grace_ns;
+	return irq->served_at && rough_ns() - irq->served_at < grace_ns;
 }
 
 static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
@@ -183,6 +194,8 @@ int __init lpmu_nmi_init(void)
 {
 	unsigned int cpu;
 
+	/* If the kernel could not calibrate the TSC, take it to run at 1 GHz. */
+	cycle_length = (NSEC_PER_MSEC << CYCLE_SHIFT) / (tsc_khz ?: NSEC_PER_MSEC);
 	grace_ns = lpmu_type(0)->desc.flags & LPMU_DESC_LATE_NMI ? LATE_NMI_GRACE_NS : GRACE_NS;
 	for_each_possible_cpu(cpu)
 		per_cpu(lpmu_irq, cpu).replay = IRQ_WORK_INIT_HARD(lpmu_replay);

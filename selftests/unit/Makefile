@@ -31,8 +31,8 @@ model += $(patsubst %.c,$(O)/%.o,$(wildcard model/*.c))
 
 # model/kernel.h stands in for each of these headers.
 stand_ins := bug cpuhotplug cpumask delay irq_work jiffies mm_types moduleparam mutex percpu \
-	preempt sched sched/clock timekeeping user-return-notifier
-stand_ins := $(patsubst %,$(O)/include/%.h,compat asm/nmi $(stand_ins:%=linux/%))
+	preempt sched timekeeping user-return-notifier
+stand_ins := $(patsubst %,$(O)/include/%.h,compat asm/nmi asm/tsc $(stand_ins:%=linux/%))
 
 .PHONY: all run run_tests bench clean
 .SECONDARY:

@@ -118,6 +118,8 @@ bool irq_work_queue(struct irq_work *work);
 #define ktime_t		s64
 #define ns_to_ktime(ns)	((ktime_t)(ns))
 #define ktime_get_mono_fast_ns	sched_clock
+#define rdtsc		sched_clock
+#define tsc_khz		1000000
 
 u64 sched_clock(void);
 
