@@ -167,4 +167,23 @@ TEST(buffer_that_comes_after_a_storm_gets_samples)
 	}
 }
 
+/* Its counter overflows as soon as the handler restarts it, and no switch comes to help. */
+TEST(storm_of_a_busy_task_gets_samples_at_every_tick)
+{
+	struct perf_event_attr attr = sampling_attr("instructions", pmu.min_period);
+	struct ring ring;
+
+	REQUIRE_ROOT();
+	REQUIRE_LAZYPMU("loops in its handler at so short a period");
+	lower_the_limit();
+	attr.exclude_kernel = 0;
+	ring_open(&ring, &attr);
+	event_enable(ring.fd);
+	for (int stretch = 0; stretch < 10; stretch++) {
+		ring_drain(&ring);
+		spin_for_ticks(4);
+		EXPECT_GT(ring_drain(&ring), 0) TH_LOG("in stretch %d", stretch);
+	}
+}
+
 PMU_TEST_MAIN
