@@ -121,6 +121,7 @@ struct lpmu_kind {
  * @live:	an &enum lpmu_run
  * @private:	its counter's value comes from no other event's counts, so user
  *		mode may see it
+ * @in_sample:	perf is being handed its sample, and needs hw.period_left to be 0
  * @txn_prev:	while its group is being added, the member that was added before
  * @left:	the events until its next sample, which is due if this is not
  *		above 0. perf's hw.period_left is a copy, which perf zeroes to ask
@@ -148,6 +149,7 @@ struct lpmu_event {
 	u8 span;
 	u8 live;
 	bool private;
+	bool in_sample;
 	struct lpmu_event *txn_prev;
 	s64 left;
 	u64 state;

@@ -37,7 +37,10 @@ static void report_lost(struct lpmu_event *ev, u64 samples)
 /* Only the overflow handler writes samples. If that is the caller, it does so next. */
 void lpmu_period_due(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
-	if (lpmu_throttled(ev))
+	/* A BPF program may read the event on the sample's way into perf. */
+	if (unlikely(ev->in_sample))
+		local64_set(&ev->event->hw.period_left, 0);
+	else if (lpmu_throttled(ev))
 		report_lost(ev, next_period(ev) + 1);
 	else if (!lpmu_in_handler(c))
 		lpmu_hook_replay();
@@ -56,8 +59,12 @@ void lpmu_period_begin(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 void lpmu_period_sample(struct lpmu_cpu *c, struct lpmu_event *ev, struct pt_regs *regs)
 {
-	bool written = lpmu_hook_write_sample(ev, regs);
+	bool written;
 	u64 lost;
+
+	ev->in_sample = true;
+	written = lpmu_hook_write_sample(ev, regs);
+	ev->in_sample = false;
 
 	/* The sample stays due, for the replay to write. The attempt zeroed perf's copy. */
 	if (unlikely(!written && c->purpose == LPMU_HANDLE_NMI)) {

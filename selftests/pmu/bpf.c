@@ -221,7 +221,6 @@ TEST(count_is_whole_when_perf_is_handed_the_sample)
 	REQUIRE_BPF();
 	REQUIRE_EMULATOR();
 	REQUIRE(!access(KPROBE_TYPE, F_OK), "this kernel has no kprobes");
-	REQUIRE(!hw.p4, "this read makes perf refuse a sample that is late, as all are here");
 	ring_open(&ring, &attr);
 	program = attach_program(ring.fd, true);
 	probe = read_at_each_call(pmu.builtin ? "perf_event_overflow" : "perf_tp_event", ring.fd);
@@ -299,7 +298,7 @@ TEST(count_never_falls_for_a_reader_on_another_cpu)
 	}
 	watch->done = true;
 	child_wait(reader);
-	EXPECT_EQ(0, watch->falls) TH_LOG("in %lu reads", watch->reads);
+	EXPECT_EQ(0, (uint64_t)watch->falls) TH_LOG("in %lu reads", watch->reads);
 	EXPECT_EQ(samples, tally->calls);
 	EXPECT_EQ(samples * PERIOD, tally->periods);
 	/* perf's own throttle stops the count. */
