@@ -3,8 +3,7 @@
 #ifndef SELFTESTS_RELOAD_H
 #define SELFTESTS_RELOAD_H
 
-#include "test.h"
-#include "system.h"
+#include "module.h"
 
 #define REQUIRE_RELOADABLE() do {				\
 	REQUIRE_EMULATOR();					\
@@ -14,9 +13,8 @@
 /** module_try_load() - load the module; returns 0 or the errno */
 static inline int module_try_load(void)
 {
-	int file = sys(open(getenv("LAZYPMU_MODULE") ?: "", O_RDONLY), "open $LAZYPMU_MODULE");
-	const char *parameters = hw.version >= 6 ? "assume_idle=1" : "";
-	int err = syscall(SYS_finit_module, file, parameters, 0) ? errno : 0;
+	int file = module_file();
+	int err = try_load(file, hw.version >= 6 ? "assume_idle=1" : "");
 
 	close(file);
 	return err;
@@ -34,8 +32,9 @@ static inline void module_load(void)
 /** module_unload() - unload the module if it is loaded; no event may be open */
 static inline void module_unload(void)
 {
-	must(!syscall(SYS_delete_module, "lazypmu", O_NONBLOCK) || errno == ENOENT,
-	     "delete_module: %m");
+	int err = try_unload();
+
+	must(!err || err == ENOENT, "delete_module: %s", strerror(err));
 }
 
 /**
