@@ -143,19 +143,24 @@ void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
 	}
 }
 
+static void report(const struct window *w)
+{
+	trace_lazypmu_throttle(true, w->interrupts);
+	pr_warn_ratelimited("CPU %d: throttled after %u interrupts in %llu ms, samples are being lost; use a longer period\n",
+			    smp_processor_id(), w->interrupts,
+			    (ktime_get_mono_fast_ns() - w->began) / NSEC_PER_MSEC);
+}
+
 static void arm_timer(struct irq_work *work)
 {
 	struct window *w = container_of(work, struct window, arm);
 	bool throttling = READ_ONCE(w->throttling);
 
+	/* This comes first, or a slow console would use up the tick. */
+	if (throttling)
+		report(w);
 	hrtimer_start(&w->timer, ns_to_ktime(throttling ? TICK_NSEC : WINDOW_NS),
 		      HRTIMER_MODE_REL_PINNED_HARD);
-	if (!throttling)
-		return;
-	trace_lazypmu_throttle(true, w->interrupts);
-	pr_warn_ratelimited("CPU %d: throttled after %u interrupts in %llu ms, samples are being lost; use a longer period\n",
-			    smp_processor_id(), w->interrupts,
-			    (ktime_get_mono_fast_ns() - w->began) / NSEC_PER_MSEC);
 }
 
 static void next_window(struct window *w)

@@ -278,13 +278,14 @@ TEST(trace_throttle)
 	int throttle = trace(_metadata, "throttle"), fd = event_open(&attr);
 
 	event_enable(fd);
-	while (!event_count(throttle))
+	/* With no buffer, only the throttle makes it lose samples. */
+	while (!event_lost(fd))
 		spin(10000);
 	event_disable(fd);
+	EXPECT_GT(event_count(throttle), 0);
 	/* It fires again when the throttle ends. */
 	while (event_count(throttle) % 2)
 		usleep(10000);
-	EXPECT_GT(event_lost(fd), 0);
 }
 
 PMU_TEST_MAIN
