@@ -30,6 +30,7 @@
 #include "host/foreign.h"
 #include "host/probe.h"
 #include "host/unit.h"
+#include "host/work.h"
 #include "switch/life.h"
 
 static DEFINE_PER_CPU(struct irq_work, resync_work);
@@ -151,7 +152,7 @@ static void update_probe(struct work_struct *work)
 	}
 }
 
-static DECLARE_DELAYED_WORK(probe_work, update_probe);
+static LPMU_DEFINE_WORK(probe_work, update_probe);
 
 /* Detaching patches the kernel, so it waits a second in case another event comes. */
 void lpmu_foreign_watch(bool on)
@@ -159,7 +160,7 @@ void lpmu_foreign_watch(bool on)
 	if (lpmu_sole && !virt_matters())
 		return;
 	WRITE_ONCE(watch_wanted, on);
-	mod_delayed_work(system_dfl_wq, &probe_work, on ? 0 : HZ);
+	lpmu_work_queue(&probe_work, on ? 0 : HZ);
 }
 
 static void set_asleep(bool value)
@@ -218,7 +219,7 @@ void lpmu_foreign_exit(void)
 	unsigned int cpu;
 
 	WRITE_ONCE(watch_wanted, false);
-	cancel_delayed_work_sync(&probe_work);
+	lpmu_work_cancel(&probe_work);
 	update_probe(NULL);
 	tracepoint_synchronize_unregister();
 	for_each_possible_cpu(cpu)

@@ -15,13 +15,11 @@
  * This would be needless if cr4_update_pce() were exported.
  */
 #include <linux/mmu_context.h>
-#include <linux/sched/isolation.h>
-#include <linux/sched/rt.h>
-#include <linux/tick.h>
 
 #include "host/rdpmc_right.h"
 #include "host/thread.h"
 #include "host/unit.h"
+#include "host/work.h"
 #include "pmu_ctxsw.h"
 
 DEFINE_PER_CPU(bool, lpmu_right_delayed);
@@ -82,10 +80,7 @@ void lpmu_right_catch_up(void)
 
 static void refresh_by_ipi(void *mm)
 {
-	unsigned int cpu = smp_processor_id();
-	bool sensitive = rt_or_dl_task(current) || cpu_is_isolated(cpu) || tick_nohz_full_cpu(cpu);
-
-	refresh(mm, !sensitive || this_cpu_read(lpmu_core_cpu.assigned));
+	refresh(mm, !lpmu_current_is_sensitive() || this_cpu_read(lpmu_core_cpu.assigned));
 }
 
 /* The caller's own CPU is always refreshed, and before this returns. */

@@ -21,9 +21,9 @@
 #include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/sched/signal.h>
-#include <linux/workqueue.h>
 
 #include "host/watchdog.h"
+#include "host/work.h"
 
 /* One check serves all the closes that come within this time. */
 #define CHECK_DELAY	(HZ / 10)
@@ -34,8 +34,6 @@ static struct perf_event_context __percpu *cpu_contexts;
 /* A private mount, since a kernel thread need not see any /proc. It may be an ERR_PTR. */
 static struct vfsmount *proc_mount;
 static struct kobject *sysfs_dir;
-/* Unbound, so that a check never needs a particular CPU. */
-static struct workqueue_struct *queue;
 /* The log already tells of the watchdog's present failure. */
 static atomic_t failure_logged;
 
@@ -122,7 +120,7 @@ static bool watchdog_failed(void)
 }
 
 static void check(struct work_struct *work);
-static DECLARE_DELAYED_WORK(check_work, check);
+static LPMU_DEFINE_WORK(check_work, check);
 /* Notices when a failure has been mended. Being deferrable, it wakes no CPU. */
 static DECLARE_DEFERRABLE_WORK(recheck_work, check);
 
@@ -134,13 +132,13 @@ static void check(struct work_struct *work)
 	}
 	if (!atomic_xchg(&failure_logged, true))
 		pr_warn("the NMI watchdog did not start, as it cannot while lazypmu has the counters; with no lazypmu event open, start it with 'sysctl kernel.nmi_watchdog=0 kernel.nmi_watchdog=1'\n");
-	queue_delayed_work(queue, &recheck_work, RECHECK_DELAY);
+	queue_delayed_work(system_dfl_wq, &recheck_work, RECHECK_DELAY);
 }
 
 void lpmu_watchdog_check(void)
 {
-	if (!delayed_work_pending(&check_work))
-		queue_delayed_work(queue, &check_work, CHECK_DELAY);
+	if (!lpmu_work_pending(&check_work))
+		lpmu_work_queue(&check_work, CHECK_DELAY);
 }
 
 void lpmu_report_busy(void)
@@ -225,9 +223,6 @@ int __init lpmu_watchdog_init(void)
 	struct file_system_type *proc = get_fs_type("proc");
 	int err;
 
-	queue = alloc_workqueue(KBUILD_MODNAME "_watchdog", WQ_UNBOUND, 0);
-	if (!queue)
-		return -ENOMEM;
 	find_cpu_contexts();
 	proc_mount = proc ? kern_mount(proc) : ERR_PTR(-ENODEV);
 	sysfs_dir = kobject_create_and_add("counters", &THIS_MODULE->mkobj.kobj);
@@ -241,8 +236,8 @@ void lpmu_watchdog_exit(void)
 {
 	kobject_del(sysfs_dir);
 	kobject_put(sysfs_dir);
-	flush_delayed_work(&check_work);
+	if (lpmu_work_cancel(&check_work))
+		check(NULL);
 	cancel_delayed_work_sync(&recheck_work);
-	destroy_workqueue(queue);
 	kern_unmount(proc_mount);
 }

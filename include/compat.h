@@ -63,6 +63,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #ifndef LPMU_HAVE_DFL_WQ
 #define system_dfl_wq	system_unbound_wq
+#define system_percpu_wq system_wq
 #endif
 
 /* Defines @name, for register_syscore(), from two void functions. */
