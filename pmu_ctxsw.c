@@ -509,7 +509,7 @@ u32 lpmu_in_step(const struct lpmu_cpu *c)
 	return pmds;
 }
 
-static noinline void read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
+void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	/*
 	 * An NMI that is not running our handler may have interrupted an open section
@@ -525,17 +525,6 @@ static noinline void read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 			lpmu_stop_pmds(&c->regs, lpmu_in_step(c));
 		lpmu_kind_save(c, ev);
 	}
-	lpmu_leave(c);
-}
-
-void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
-{
-	if (unlikely(c->sections || ev->live != LPMU_LIVE_FREE)) {
-		read_any(c, ev);
-		return;
-	}
-	lpmu_enter(c);
-	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
 	lpmu_leave(c);
 }
 

@@ -94,12 +94,24 @@ void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev);
  */
 void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev);
 
+/* The part of lpmu_read() that serves an event in any state. */
+void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev);
+
 /**
  * lpmu_read() - bring an event's count up to date
  * @c:	the CPU. The caller may be in an NMI, ours or someone else's.
  * @ev:	an added event
  */
-void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev);
+static __always_inline void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	if (unlikely(c->sections || ev->live != LPMU_LIVE_FREE)) {
+		lpmu_read_any(c, ev);
+		return;
+	}
+	lpmu_enter(c);
+	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
+	lpmu_leave(c);
+}
 
 /**
  * lpmu_requeue() - save live events, and make them pending again

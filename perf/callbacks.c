@@ -83,15 +83,24 @@ static void lpmu_pmu_cancel_txn(struct pmu *pmu)
 	lpmu_enable(c);
 }
 
+static noinline int commit_any(struct lpmu_cpu *c)
+{
+	if (c->txn && c->txn->txn_prev)
+		lpmu_plan_group(c);
+	c->purpose = LPMU_PLAIN;
+	lpmu_enable(c);
+	return 0;
+}
+
 /* Each member was placed as it was added, so this cannot fail. */
 static int lpmu_pmu_commit_txn(struct pmu *pmu)
 {
 	struct lpmu_cpu *c = this_cpu_of(pmu);
 
-	if (c->txn && c->txn->txn_prev)
-		lpmu_plan_group(c);
-	c->purpose = LPMU_PLAIN;
-	lpmu_enable(c);
+	/* At a usual switch-in, the group is one event, and perf has disabled the PMU. */
+	if (unlikely(!c->txn || c->txn->txn_prev || c->sections == 1))
+		return commit_any(c);
+	lpmu_leave(c);
 	return 0;
 }
 

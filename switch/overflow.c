@@ -35,7 +35,7 @@ static u32 pmds_to_stop(const struct lpmu_cpu *c)
 
 	if (desc->global_ctl || (desc->flags & LPMU_DESC_STICKY_CTL))
 		return c->gated;
-	return lpmu_in_step(c);
+	return hweight32(c->gated) > 1 ? lpmu_in_step(c) : 0;
 }
 
 /* Returns whether the event's counter had overflowed, or its sample was due. */

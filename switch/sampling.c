@@ -17,8 +17,8 @@
 static noinline void overflowed(struct lpmu_cpu *c, struct lpmu_event *ev, u64 delta)
 {
 	lpmu_mark_unacked(&c->regs, BIT(ev->place.pmd));
-	lpmu_hook_expect_nmi();
 	lpmu_period_elapse(c, ev, delta);
+	lpmu_hook_expect_nmi();
 }
 
 void lpmu_sampling_save(struct lpmu_cpu *c, struct lpmu_event *ev)
