@@ -122,13 +122,25 @@ void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
 	u64 limit = WINDOW_NS;
 	unsigned int pmd;
 
+	/*
+	 * Entering and leaving an NMI can take as long as the handler does. An event that
+	 * counts kernel mode can overflow on that work alone, and so leave no time for
+	 * anything else. Its interrupts therefore cost twice as much.
+	 */
+	lpmu_for_each(pmd, pmds) {
+		if (c->event[pmd]->flags & LPMU_EV_KERNEL) {
+			cost *= 2;
+			break;
+		}
+	}
+
 	if (unlikely(!w->interrupts++))
 		open_window(w);
 	w->cpu_debt += cost;
 	if (unlikely(w->cpu_debt >= WINDOW_NS))
 		limit = limit_without_burst(w);
 
-	/* The live events share that half equally. */
+	/* The live events share that time equally. */
 	cost = max(cost * hweight32(c->interrupting), READ_ONCE(min_cost));
 	lpmu_for_each(pmd, pmds) {
 		struct lpmu_event *ev = c->event[pmd];
@@ -143,7 +155,7 @@ void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
 	}
 }
 
-static void report(const struct window *w)
+static void report_throttle(const struct window *w)
 {
 	trace_lazypmu_throttle(true, w->interrupts);
 	pr_warn_ratelimited("CPU %d: throttled after %u interrupts in %llu ms, samples are being lost; use a longer period\n",
@@ -158,7 +170,7 @@ static void arm_timer(struct irq_work *work)
 
 	/* This comes first, or a slow console would use up the tick. */
 	if (throttling)
-		report(w);
+		report_throttle(w);
 	hrtimer_start(&w->timer, ns_to_ktime(throttling ? TICK_NSEC : WINDOW_NS),
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
