@@ -65,7 +65,7 @@ static __always_inline void save(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 	/* The other gated events most likely leave next, so one write stops them all. */
 	if (ev->live == LPMU_LIVE_GATED)
-		lpmu_stop_pmds(&c->regs, c->gated);
+		lpmu_stop_pmds(&c->regs, c->gated | pmds);
 	lpmu_kind_save(c, ev);
 
 	c->gated &= ~pmds;
@@ -197,6 +197,7 @@ static __always_inline void restore_event(struct lpmu_cpu *c, unsigned int pmd, 
 {
 	struct lpmu_event *ev = c->event[pmd];
 	u32 pmds = lpmu_pmds(ev, pmd);
+	enum lpmu_run how;
 
 	lpmu_kind_restore(c, ev, scrub);
 	lpmu_use(&c->regs, pmds);
@@ -206,7 +207,10 @@ static __always_inline void restore_event(struct lpmu_cpu *c, unsigned int pmd, 
 		c->private |= pmds;
 	/* For the statistics: without a replan, the write of its selector was avoided too. */
 	c->stats.avoided += !c->replan;
-	go_live(ev, c->gated & pmds ? LPMU_LIVE_GATED : LPMU_LIVE_FREE);
+	how = c->gated & pmds ? LPMU_LIVE_GATED : LPMU_LIVE_FREE;
+	if (unlikely(ev->flags & LPMU_EV_STEADY) && lpmu_is_steady(ev))
+		c->gated &= ~pmds;
+	go_live(ev, how);
 }
 
 /* Zeroes stopped counters that no event uses. */

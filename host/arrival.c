@@ -28,7 +28,7 @@ static void on_arrival(struct irq_work *work)
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
 	/* The event has left already, so wait for the next. */
-	if (!c->assigned) {
+	if (!lpmu_has_events(c)) {
 		c->announce = true;
 		return;
 	}

@@ -6,7 +6,7 @@
  * what each counter has gained to its event's 64-bit count, which is called
  * folding, well within each wrap. Stopping the timer at every switch-out would be
  * dear. Instead it ends when it finds the CPU without an event, and the next event
- * to arrive starts it again.
+ * to arrive starts it again. A steady event interrupts, and so needs no timer.
  */
 #include "compat.h"
 
@@ -37,7 +37,7 @@ static enum hrtimer_restart fold(struct hrtimer *timer)
 	/* The timer of a CPU that has gone offline ends up on another. */
 	if (timer != this_cpu_ptr(&fold_timer))
 		return HRTIMER_NORESTART;
-	if (!c->assigned) {
+	if (!lpmu_has_events(c)) {
 		c->announce = true;
 		return HRTIMER_NORESTART;
 	}

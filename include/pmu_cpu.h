@@ -68,12 +68,13 @@ enum lpmu_run {
 /* From the event's attributes: */
 #define LPMU_EV_KERNEL		BIT(0)	/* it counts kernel mode */
 #define LPMU_EV_SAMPLING	BIT(1)	/* it has a sample period */
+#define LPMU_EV_STEADY		BIT(2)	/* it samples a CPU rarely; see lpmu_is_steady() */
 /* From its kind of PMD: */
-#define LPMU_EV_INTERRUPTS	BIT(2)	/* its counter raises the PMU's interrupt */
-#define LPMU_EV_MUST_STOP	BIT(3)	/* its counter must stop when it leaves */
+#define LPMU_EV_INTERRUPTS	BIT(3)	/* its counter raises the PMU's interrupt */
+#define LPMU_EV_MUST_STOP	BIT(4)	/* its counter must stop when it leaves */
 /* From its group, each time that it is added: */
-#define LPMU_EV_WITH_SAMPLER	BIT(4)	/* a member of the group samples */
-#define LPMU_EV_IN_STEP		BIT(5)	/* a member of the group counts kernel mode */
+#define LPMU_EV_WITH_SAMPLER	BIT(5)	/* a member of the group samples */
+#define LPMU_EV_IN_STEP		BIT(6)	/* a member of the group counts kernel mode */
 
 #define LPMU_EV_KIND		(LPMU_EV_INTERRUPTS | LPMU_EV_MUST_STOP)
 #define LPMU_EV_GROUP		(LPMU_EV_WITH_SAMPLER | LPMU_EV_IN_STEP)
@@ -188,7 +189,7 @@ struct lpmu_stats {
  * @assigned:	the PMDs that the plan gives to added events
  * @pending:	the first PMD of each pending event
  * @gated:	the used PMDs that stop, all together, when one of their events
- *		leaves. The other used PMDs are free-running.
+ *		leaves. The other used PMDs are free-running or steady.
  * @interrupting: the first PMD of each live event with %LPMU_EV_INTERRUPTS
  * @private:	the PMDs of the live events that are &lpmu_event.private
  * @pending_flags: the flags of all pending events, or'ed
@@ -237,6 +238,23 @@ struct lpmu_cpu {
 static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
 {
 	return (u32)ev->span << pmd;
+}
+
+/*
+ * A steady event is gated too, but its counter stops only when the event itself leaves.
+ * It runs through the switches of tasks, which then cost no write on its account. Its
+ * NMI may thus come during a switch and need a replay, so this is for rare samples, such
+ * as those of the NMI watchdog. An event in a group must stop with the others.
+ */
+static inline bool lpmu_is_steady(const struct lpmu_event *ev)
+{
+	return (ev->flags & (LPMU_EV_STEADY | LPMU_EV_GROUP)) == LPMU_EV_STEADY;
+}
+
+/* Whether a CPU has an added event, other than a live steady one. */
+static inline bool lpmu_has_events(const struct lpmu_cpu *c)
+{
+	return c->assigned & ~(c->interrupting & ~c->gated);
 }
 
 /* The PMDs from which RDPMC could learn something of another event's counts. */

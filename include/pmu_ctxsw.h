@@ -10,7 +10,7 @@
  * record regardless. Sections nest. There are two ways to open one, and two to close it:
  *
  *   lpmu_enter()	opens one
- *   lpmu_disable()	also stops the counters that could interrupt
+ *   lpmu_disable()	also stops the counters that could interrupt, unless they are steady
  *   lpmu_leave()	closes one in which nothing was planned or stopped
  *   lpmu_enable()	closes one, and applies the plan if it was the outermost
  */

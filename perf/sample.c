@@ -101,5 +101,6 @@ bool lpmu_hook_write_sample(struct lpmu_event *ev, struct pt_regs *regs)
 		hand_to_program(event, regs, rctx);
 	else
 		hand_over(event, regs, rctx);
-	return event->hw.interrupts;
+	/* The watchdog's overflow handler zeroes that again. */
+	return likely(event->hw.interrupts) || (READ_ONCE(ev->flags) & LPMU_EV_STEADY);
 }

@@ -87,7 +87,8 @@ u64 lpmu_hook_throttle_window(void)
 static noinline void throttle(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	ev->debt = min_t(u64, ev->debt, WINDOW_NS);
-	if (lpmu_throttled(ev))
+	/* No window ends during a hard lock-up, and the watchdog must still get its samples. */
+	if (lpmu_throttled(ev) || ev->event->hw.sample_period >= LPMU_RARE_PERIOD)
 		return;
 	ev->throttled_in = w->id;
 	ev->paid_until = ktime_get_mono_fast_ns();

@@ -5,6 +5,9 @@
 
 #include "pmu_cpu.h"
 
+/* An event with so long a period cannot flood a CPU, and is never throttled. */
+#define LPMU_RARE_PERIOD	BIT_ULL(28)
+
 int lpmu_throttle_init(void);
 
 /** lpmu_throttle_exit() - undo lpmu_throttle_init(), after the last interrupt */

@@ -34,7 +34,7 @@ static void check_events(const struct lpmu_cpu *c)
 		WARN_ON_ONCE(!c->replan && ev->place.pmd != pmd);
 		WARN_ON_ONCE((ev->flags & LPMU_EV_GATED) && ev->live != LPMU_LIVE_GATED);
 		used |= pmds;
-		gated |= ev->live == LPMU_LIVE_GATED ? pmds : 0;
+		gated |= ev->live == LPMU_LIVE_GATED && !lpmu_is_steady(ev) ? pmds : 0;
 		interrupting |= ev->flags & LPMU_EV_INTERRUPTS ? BIT(ev->place.pmd) : 0;
 		private |= ev->private ? pmds : 0;
 	}
@@ -51,12 +51,11 @@ void lpmu_check(const struct lpmu_cpu *c, bool settled)
 
 	WARN_ON_ONCE(!c->sections);
 	WARN_ON_ONCE(!within(c->pending, c->assigned));
-	WARN_ON_ONCE(!within(c->interrupting, c->gated));
 	WARN_ON_ONCE(!within(r->used_pmds | r->running, r->writable));
 	check_events(c);
 
-	/* Only a gated counter ever stands still under its event. */
-	WARN_ON_ONCE(!within(r->used_pmds & ~c->gated, r->running));
+	/* A free-running counter never stands still under its event. */
+	WARN_ON_ONCE(!within(r->used_pmds & ~(c->gated | c->interrupting), r->running));
 	/* A running counter is marked as dirty and not known. No staged write is left over. */
 	WARN_ON_ONCE(!within(r->running, r->dirty & ~r->pmd_known));
 	WARN_ON_ONCE(r->pmc_staged);

@@ -34,7 +34,7 @@ static u32 pmds_to_stop(const struct lpmu_cpu *c)
 	const struct lpmu_desc *desc = c->regs.desc;
 
 	if (desc->global_ctl || (desc->flags & LPMU_DESC_STICKY_CTL))
-		return c->gated;
+		return c->gated | c->interrupting;
 	return hweight32(c->gated) > 1 ? lpmu_in_step(c) : 0;
 }
 

@@ -144,6 +144,8 @@ static void step_open(void)
 		init_event(g, e, kind);
 	}
 	g->member->perf.attr.pinned = !rnd(4);
+	if (g->task == NOWHERE && g->member->ev.raw.sampling && g->member->ev.span == 1 && rnd(2))
+		g->member->ev.flags |= LPMU_EV_STEADY;
 	say("  for task %d%s", g->task, g->member->perf.attr.pinned ? ", pinned" : "");
 	move_to_group(g);
 	perf_activate(g);
@@ -190,11 +192,12 @@ static void step_switch(void)
 	perf_switch_to(task);
 }
 
-/* Whether every event on this CPU counts user mode only, and needs no PMC to be released. */
+/* Whether every event here is steady or counts user mode only, and no PMC must be released. */
 static bool only_plain_events(void)
 {
 	for_each_event(e)
-		if (e->cpu == this_cpu && (e->ev.raw.sampling || e->ev.raw.kernel))
+		if (e->cpu == this_cpu && (e->ev.raw.sampling || e->ev.raw.kernel) &&
+		    !(lpmu_is_steady(&e->ev) && e->perf.attr.pinned))
 			return false;
 	return !this_cpu->c->regs.pmc_to_release;
 }
