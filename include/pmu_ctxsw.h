@@ -115,8 +115,9 @@ static __always_inline void lpmu_read(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 /**
  * lpmu_requeue() - save live events, and make them pending again
- * @c:		the CPU, inside a section in which no event has been added yet
- * @pmds:	used PMDs, whose events are meant
+ * @c:		the CPU, inside a section
+ * @pmds:	assigned PMDs, whose events are meant. A used PMD is sure to be
+ *		assigned to its event only until an event is added.
  */
 void lpmu_requeue(struct lpmu_cpu *c, u32 pmds);
 

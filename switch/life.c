@@ -57,9 +57,29 @@ void lpmu_abandon(struct lpmu_cpu *c)
 void lpmu_unclaim(struct lpmu_cpu *c)
 {
 	lpmu_enter(c);
+	lpmu_evacuate(c);
+	lpmu_enable(c);
+}
+
+void lpmu_evacuate(struct lpmu_cpu *c)
+{
+	/* During a replan, only the plan names every live event. */
+	lpmu_requeue(c, c->assigned);
+	c->assigned = 0;
+	c->pending = 0;
+	c->pending_flags = 0;
+	c->replan = false;
 	if (c->claimed)
 		lpmu_wipe(&c->regs, c->regs.writable);
 	lpmu_abandon(c);
+}
+
+void lpmu_tidy(struct lpmu_cpu *c)
+{
+	lpmu_enter(c);
+	if (c->claimed)
+		lpmu_wipe(&c->regs, c->regs.writable & ~c->regs.used_pmds);
+	c->watched = false;
 	lpmu_enable(c);
 }
 

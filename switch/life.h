@@ -50,6 +50,21 @@ void lpmu_unpause(struct lpmu_cpu *c);
 void lpmu_unclaim(struct lpmu_cpu *c);
 
 /**
+ * lpmu_evacuate() - as lpmu_unclaim(), for a CPU that may have events
+ * @c: the CPU, inside a section
+ *
+ * Each event is saved and dropped from the plan. perf is not told, so the caller
+ * must give the events to another driver.
+ */
+void lpmu_evacuate(struct lpmu_cpu *c);
+
+/**
+ * lpmu_tidy() - stop and zero the counters that no event uses
+ * @c: the CPU
+ */
+void lpmu_tidy(struct lpmu_cpu *c);
+
+/**
  * lpmu_abandon() - as lpmu_unclaim(), but without touching a register
  * @c: a CPU that is offline. Any CPU may call this.
  */
