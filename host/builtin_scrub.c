@@ -47,29 +47,32 @@ static void unload_mm(void)
 }
 
 /* The mm of init is always there, and has the right for too short a time to use it. */
-static void load_mm_with_right(void)
+void lpmu_builtin_scrub_now(void)
 {
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-	struct mm_struct *mm;
+	struct mm_struct *mm = get_init_process_mm();
 
+	if (mm) {
+		unload_mm();
+		atomic_inc(&mm->context.perf_rdpmc_allowed);
+		kthread_use_mm(mm);
+		atomic_dec(&mm->context.perf_rdpmc_allowed);
+		kthread_unuse_mm(mm);
+		unload_mm();
+	}
+	scoped_guard(irqsave)
+		lpmu_unpause(this_cpu_ptr(&lpmu_core_cpu));
+	if (mm)
+		mmput(mm);
+}
+
+static void scrub_if_expected(void)
+{
 	if (!this_cpu_xchg(expected, false))
 		return;
-	mm = get_init_process_mm();
-	if (!mm)
-		return;
-
 	/* A CPU-wide event may be live. What it misses is this thread's own work. */
 	scoped_guard(irqsave)
-		lpmu_pause(c);
-	unload_mm();
-	atomic_inc(&mm->context.perf_rdpmc_allowed);
-	kthread_use_mm(mm);
-	atomic_dec(&mm->context.perf_rdpmc_allowed);
-	kthread_unuse_mm(mm);
-	unload_mm();
-	scoped_guard(irqsave)
-		lpmu_unpause(c);
-	mmput(mm);
+		lpmu_pause(this_cpu_ptr(&lpmu_core_cpu));
+	lpmu_builtin_scrub_now();
 }
 
 void lpmu_builtin_scrub_trigger(void)
@@ -98,5 +101,5 @@ void __init lpmu_builtin_scrub_init(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		lpmu_job_init(per_cpu_ptr(&scrub_job, cpu), cpu, load_mm_with_right);
+		lpmu_job_init(per_cpu_ptr(&scrub_job, cpu), cpu, scrub_if_expected);
 }

@@ -16,4 +16,11 @@ void lpmu_builtin_scrub_expect(void);
 /** lpmu_builtin_scrub_trigger() - bring it about on this CPU soon, unless that is done */
 void lpmu_builtin_scrub_trigger(void);
 
+/**
+ * lpmu_builtin_scrub_now() - bring it about at once, from a job of this CPU's thread
+ *
+ * The caller has called lpmu_pause() on the core PMU, and this undoes that.
+ */
+void lpmu_builtin_scrub_now(void);
+
 #endif /* LAZYPMU_HOST_BUILTIN_SCRUB_H */

@@ -14,14 +14,13 @@
 
 #include <linux/cred.h>
 #include <linux/fdtable.h>
-#include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/kobject.h>
 #include <linux/magic.h>
 #include <linux/module.h>
-#include <linux/mount.h>
 #include <linux/sched/signal.h>
 
+#include "host/setting.h"
 #include "host/watchdog.h"
 #include "host/work.h"
 
@@ -31,7 +30,7 @@
 
 /* perf's contexts for CPU-wide events, or NULL if we were not allowed to find them. */
 static struct perf_event_context __percpu *cpu_contexts;
-/* A private mount, since a kernel thread need not see any /proc. It may be an ERR_PTR. */
+/* This may be an ERR_PTR. */
 static struct vfsmount *proc_mount;
 static struct kobject *sysfs_dir;
 /* The log already tells of the watchdog's present failure. */
@@ -87,27 +86,12 @@ static bool watchdog_runs(void)
 	return false;
 }
 
-/* Returns true if the file @path of /proc can be read and holds something other than @off. */
-static bool setting_on(const char *path, const char *off)
-{
-	struct file *file = file_open_root_mnt(proc_mount, path, O_RDONLY, 0);
-	char text[8] = {};
-	loff_t pos = 0;
-	ssize_t length;
-
-	if (IS_ERR(file))
-		return false;
-	length = kernel_read(file, text, sizeof(text) - 1, &pos);
-	fput(file);
-	return length > 0 && strcmp(text, off);
-}
-
 /* A read of these settings waits until a change to them has taken effect. */
 static bool watchdog_wanted(void)
 {
-	return setting_on("sys/kernel/nmi_watchdog", "0\n") &&
-	       setting_on("sys/kernel/watchdog_thresh", "0\n") &&
-	       setting_on("sys/kernel/watchdog_cpumask", "\n");
+	return lpmu_setting_on(proc_mount, "sys/kernel/nmi_watchdog", "0\n") &&
+	       lpmu_setting_on(proc_mount, "sys/kernel/watchdog_thresh", "0\n") &&
+	       lpmu_setting_on(proc_mount, "sys/kernel/watchdog_cpumask", "\n");
 }
 
 static bool watchdog_failed(void)
@@ -219,12 +203,10 @@ static const struct attribute_group counters_group = { .attrs = counters_attrs }
 
 int __init lpmu_watchdog_init(void)
 {
-	/* proc is never a module, so this takes no reference that we would have to drop. */
-	struct file_system_type *proc = get_fs_type("proc");
 	int err;
 
 	find_cpu_contexts();
-	proc_mount = proc ? kern_mount(proc) : ERR_PTR(-ENODEV);
+	proc_mount = lpmu_settings_mount("proc");
 	sysfs_dir = kobject_create_and_add("counters", &THIS_MODULE->mkobj.kobj);
 	err = sysfs_dir ? sysfs_create_group(sysfs_dir, &counters_group) : -ENOMEM;
 	if (err)

@@ -46,11 +46,8 @@ static void lpmu_pmu_stop(struct perf_event *event, int flags)
 	lpmu_stop(this_cpu_of(event->pmu), event->pmu_private);
 }
 
-/* If the mapped page offers no counter for RDPMC, its readers rely on its copy of the count. */
-static noinline void read_and_publish(struct perf_event *event)
+noinline void lpmu_read_and_publish(struct lpmu_cpu *c, struct perf_event *event)
 {
-	struct lpmu_cpu *c = this_cpu_of(event->pmu);
-
 	lpmu_read(c, event->pmu_private);
 	if (!lpmu_in_handler(c) && !in_nmi() && !event->pmu->event_idx(event))
 		perf_event_update_userpage(event);
@@ -58,32 +55,20 @@ static noinline void read_and_publish(struct perf_event *event)
 
 static void lpmu_pmu_read(struct perf_event *event)
 {
-	if (unlikely(READ_ONCE(event->rb)))
-		read_and_publish(event);
-	else
-		lpmu_read(this_cpu_of(event->pmu), event->pmu_private);
+	lpmu_read_event(this_cpu_of(event->pmu), event);
 }
 
-/* perf puts a transaction round the adding of a group, and round the reading of one. */
 static void lpmu_pmu_start_txn(struct pmu *pmu, unsigned int flags)
 {
-	struct lpmu_cpu *c = this_cpu_of(pmu);
-
-	lpmu_enter(c);
-	c->txn = NULL;
-	c->purpose = flags & PERF_PMU_TXN_READ ? LPMU_GROUP_READ : LPMU_PLAIN;
+	lpmu_start_txn(this_cpu_of(pmu), flags);
 }
 
-/* perf has deleted the members that it added, which leaves nothing to undo. */
 static void lpmu_pmu_cancel_txn(struct pmu *pmu)
 {
-	struct lpmu_cpu *c = this_cpu_of(pmu);
-
-	c->purpose = LPMU_PLAIN;
-	lpmu_enable(c);
+	lpmu_cancel_txn(this_cpu_of(pmu));
 }
 
-static noinline int commit_any(struct lpmu_cpu *c)
+noinline int lpmu_commit_any_txn(struct lpmu_cpu *c)
 {
 	if (c->txn && c->txn->txn_prev)
 		lpmu_plan_group(c);
@@ -92,16 +77,9 @@ static noinline int commit_any(struct lpmu_cpu *c)
 	return 0;
 }
 
-/* Each member was placed as it was added, so this cannot fail. */
 static int lpmu_pmu_commit_txn(struct pmu *pmu)
 {
-	struct lpmu_cpu *c = this_cpu_of(pmu);
-
-	/* At a usual switch-in, the group is one event, and perf has disabled the PMU. */
-	if (unlikely(!c->txn || c->txn->txn_prev || c->sections == 1))
-		return commit_any(c);
-	lpmu_leave(c);
-	return 0;
+	return lpmu_commit_txn(this_cpu_of(pmu));
 }
 
 static int lpmu_pmu_check_period(struct perf_event *event, u64 period)

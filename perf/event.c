@@ -20,19 +20,9 @@
 #include "perf/sample.h"
 #include "switch/kind.h"
 
-struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
+void lpmu_event_setup(struct lpmu_event *ev, struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	struct lpmu_event *ev;
-
-	if (attr->precise_ip)
-		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no precise sampling"));
-	if (has_branch_stack(event) || needs_branch_stack(event))
-		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no branch stacks"));
-
-	ev = kzalloc(sizeof(*ev), GFP_KERNEL);
-	if (!ev)
-		return ERR_PTR(-ENOMEM);
 
 	ev->event = event;
 	/* Unlike any hw.period_left that perf sets, so the first start begins a period. */
@@ -48,12 +38,22 @@ struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 	};
 	if (ev->raw.sampling)
 		ev->flags |= LPMU_EV_SAMPLING;
-	return ev;
 }
 
-static bool is_generic(const struct perf_event *event)
+struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 {
-	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE;
+	struct lpmu_event *ev;
+
+	if (event->attr.precise_ip)
+		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no precise sampling"));
+	if (has_branch_stack(event) || needs_branch_stack(event))
+		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no branch stacks"));
+
+	ev = kzalloc(sizeof(*ev), GFP_KERNEL);
+	if (!ev)
+		return ERR_PTR(-ENOMEM);
+	lpmu_event_setup(ev, event);
+	return ev;
 }
 
 static bool is_ours(const struct perf_event *event)
@@ -67,7 +67,7 @@ static bool is_ours(const struct perf_event *event)
 	 * down. We must not take those, or a plain "perf stat" would lock that driver
 	 * out. We know them by hw.idx, which it has set to -1.
 	 */
-	if (!is_generic(event) || event->hw.idx == -1)
+	if (!lpmu_is_generic(event) || event->hw.idx == -1)
 		return false;
 	/*
 	 * On a hybrid CPU, perf may offer us a CPU's generic event before it has asked
@@ -78,15 +78,13 @@ static bool is_ours(const struct perf_event *event)
 	       !boot_cpu_has(X86_FEATURE_HYBRID_CPU);
 }
 
-/* Turns an event that is given by name into the raw encoding. */
-static int map_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
+int lpmu_event_map(struct perf_event *event, const struct lpmu_desc *desc, struct lpmu_raw *raw)
 {
-	struct perf_event *event = ev->event;
 	const struct perf_event_attr *attr = &event->attr;
 	struct lpmu_raw named = {};
 
-	if (is_generic(event)) {
-		int err = desc->family->map(desc, attr->type, attr->config, &ev->raw);
+	if (lpmu_is_generic(event)) {
+		int err = desc->family->map(desc, attr->type, attr->config, raw);
 
 		return err ? lpmu_refuse_quietly(event, err, "no such generic event here") : 0;
 	}
@@ -95,8 +93,8 @@ static int map_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 
 	if (lpmu_names_map(desc, attr->config2, &named))
 		return lpmu_refuse(event, -EINVAL, "config2 must name one event of this CPU");
-	ev->raw.config |= named.config;
-	ev->raw.config1 |= named.config1;
+	raw->config |= named.config;
+	raw->config1 |= named.config1;
 	return 0;
 }
 
@@ -106,7 +104,7 @@ static int encode_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 	const char *why;
 	int err;
 
-	err = map_event(ev, desc);
+	err = lpmu_event_map(event, desc, &ev->raw);
 	if (err)
 		return err;
 	err = lpmu_event_encode(ev, desc, NULL, &why);

@@ -13,10 +13,11 @@
 #include "perf/sample.h"
 #include "switch/hooks.h"
 
-/* Whether perf would report our increment of 0 as the period of the event's samples. */
-static bool period_is_increment(const struct perf_event *event)
+/* It does if perf would report our increment of 0 as the period of the event's samples. */
+bool lpmu_sample_needs_handler(struct perf_event *event)
 {
-	return (event->attr.sample_type & PERF_SAMPLE_PERIOD) && !event->attr.freq;
+	return is_sampling_event(event) && (event->attr.sample_type & PERF_SAMPLE_PERIOD) &&
+	       !event->attr.freq;
 }
 
 static void set_period_wanted(struct perf_event *event, bool wanted)
@@ -47,10 +48,16 @@ void lpmu_sample_init(struct lpmu_event *ev)
 		ev->handler = parent->handler;
 		/* The parent's attributes may have been copied during hand_to_program(). */
 		set_period_wanted(event, true);
-	} else if (ev->raw.sampling && period_is_increment(event)) {
+	} else if (lpmu_sample_needs_handler(event)) {
 		ev->handler = event->overflow_handler;
 		event->overflow_handler = write_with_period;
 	}
+}
+
+void lpmu_sample_exit(struct lpmu_event *ev)
+{
+	if (ev->event->overflow_handler == write_with_period)
+		WRITE_ONCE(ev->event->overflow_handler, ev->handler);
 }
 
 static __always_inline void hand_over(struct perf_event *event, struct pt_regs *regs, int rctx)

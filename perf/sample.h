@@ -11,4 +11,13 @@
  */
 void lpmu_sample_init(struct lpmu_event *ev);
 
+/**
+ * lpmu_sample_exit() - undo lpmu_sample_init(), for an event that outlives the module
+ * @ev: an event whose samples we no longer write
+ */
+void lpmu_sample_exit(struct lpmu_event *ev);
+
+/* Whether lpmu_sample_init() puts an overflow handler of ours before the event's own. */
+bool lpmu_sample_needs_handler(struct perf_event *event);
+
 #endif /* LAZYPMU_PERF_SAMPLE_H */
