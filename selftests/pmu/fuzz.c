@@ -4,6 +4,7 @@
  * counts stay exact. Set LAZYPMU_FUZZ_SEED, LAZYPMU_FUZZ_SECONDS and LAZYPMU_FUZZ_HOTPLUG;
  * the seed fixes each worker's choices, not how the workers interleave.
  */
+#include <semaphore.h>
 #include <sys/prctl.h>
 
 #include "test.h"
@@ -16,14 +17,16 @@
 struct slot {
 	int fd;
 	struct perf_event_mmap_page *page;
-	bool own, monotonic;
-	uint64_t last;
+	bool own, monotonic, cpu_wide;
+	uint64_t last, unplugs;
 };
 
 static struct run {
 	bool stop;
 	pid_t sentinel;
 	uint64_t steps[MAX_CPUS], opened, unplugged;
+	/* Held to unplug a CPU, and to join a CPU-wide group. */
+	sem_t plug;
 } *run;
 
 /* Each worker is a process, with its own copy of these. */
@@ -115,21 +118,41 @@ static void toggle_mapping(struct slot *slot)
 		slot->page = NULL;
 }
 
+/*
+ * Unplugging a CPU takes its events out of their groups. perf still lets a new event join one
+ * of them, and then keeps a pointer to that leader after its close. That happens to software
+ * events too, with no driver involved, so such a group is not joined.
+ */
+static int open_in_group(struct perf_event_attr *attr, pid_t pid, int cpu, struct slot *leader)
+{
+	int fd;
+
+	if (!leader || !leader->cpu_wide)
+		return event_try(attr, pid, cpu, leader ? leader->fd : -1);
+	sys(sem_wait(&run->plug), "sem_wait");
+	fd = event_try(attr, pid, cpu, leader->unplugs == run->unplugged ? leader->fd : -1);
+	sem_post(&run->plug);
+	return fd;
+}
+
 /* Only a worker's own events are ever pinned, so nothing outranks the sentinel's. */
 static void reopen(struct slot *slot)
 {
 	struct perf_event_attr attr = random_attr();
 	pid_t pid = one_in(6) ? -1 : one_in(6) ? run->sentinel : 0;
 	int cpu = pid < 0 || one_in(5) ? cpu_number(below(MAX_CPUS)) : -1;
-	int leader = one_in(3) ? slots[below(SLOTS)].fd : -1;
+	struct slot *leader = one_in(3) ? &slots[below(SLOTS)] : NULL;
+	uint64_t unplugs = __atomic_load_n(&run->unplugged, __ATOMIC_ACQUIRE);
 
-	attr.pinned = !pid && leader < 0 && one_in(5);
+	attr.pinned = !pid && (!leader || leader->fd < 0) && one_in(5);
 	if (slot->page)
 		toggle_mapping(slot);
 	close(slot->fd);
 	*slot = (struct slot) {
-		.fd = MAX(event_try(&attr, pid, cpu, leader), -1),
+		.fd = MAX(open_in_group(&attr, pid, cpu, leader), -1),
 		.own = !pid,
+		.cpu_wide = pid < 0,
+		.unplugs = unplugs,
 		.monotonic = !attr.inherit && !(attr.read_format & PERF_FORMAT_GROUP),
 	};
 	__atomic_add_fetch(&run->opened, slot->fd >= 0, __ATOMIC_RELAXED);
@@ -245,10 +268,12 @@ static void unplug_at_random(void *unused)
 		const char *path = online_file(1 + below(cpu_count() - 1));
 
 		usleep(below(400000));
+		sys(sem_wait(&run->plug), "sem_wait");
 		must(!file_write(path, "0"), "cannot write %s", path);
+		run->unplugged++;
+		sem_post(&run->plug);
 		usleep(below(50000));
 		must(!file_write(path, "1"), "cannot write %s", path);
-		run->unplugged++;
 	} while (!stopped());
 }
 
@@ -283,6 +308,7 @@ FIXTURE_SETUP(fuzz)
 	context("LAZYPMU_FUZZ_SEED=%lu", seed);
 	run = shared_alloc(sizeof(*run));
 	run->sentinel = getpid();
+	sys(sem_init(&run->plug, true, 1), "sem_init");
 }
 
 FIXTURE_TEARDOWN(fuzz)

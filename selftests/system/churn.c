@@ -27,13 +27,14 @@
  * @cpu: likewise, its CPU
  * @ours: it is an event of the module
  * @holds: it is, or has been, in a group that belongs to the module's PMU
+ * @unplugged: it is CPU-wide, and its CPU has been offline
  */
 struct slot {
 	int fd;
 	void *page;
 	pid_t pid;
 	int cpu;
-	bool ours, holds;
+	bool ours, holds, unplugged;
 };
 
 static struct slot slots[SLOTS];
@@ -142,14 +143,17 @@ static void open_group(void)
 		group[i].holds = ours;
 }
 
-/* perf refuses this if the other event is no leader, or has lost its task or its CPU. */
+/*
+ * perf refuses this if the other event is no leader, or has lost its task. It should also refuse
+ * one whose CPU has been unplugged; see open_in_group() in pmu/fuzz.c.
+ */
 static void join_a_group(void)
 {
 	struct perf_event_attr attr = any_software_attr();
 	struct slot *slot = any_slot(), *leader = any_slot();
 
 	release(slot);
-	if (leader->fd < 0)
+	if (leader->fd < 0 || leader->unplugged)
 		return;
 	attr.disabled = 0;
 	*slot = *leader;
@@ -216,6 +220,8 @@ static void toggle_cpu(int n)
 {
 	offline[n] = !offline[n];
 	cpu_set_online(n, !offline[n]);
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++)
+		slot->unplugged |= slot->pid < 0 && slot->cpu == cpu_number(n);
 }
 
 static void plug_a_cpu(void)
