@@ -3,7 +3,7 @@
 obj-m := lazypmu.o
 
 # From the top layer down. Each file in these folders is part of the module.
-lpmu-sources := pmu_x86.c perf/*.c host/*.c pmu_ctxsw.c switch/*.c \
+lpmu-sources := pmu_x86.c dropin/*.c perf/*.c host/*.c pmu_ctxsw.c switch/*.c \
 		pmu_sched.c sched/*.c pmu_core.c x86/*.c
 lazypmu-y := $(patsubst $(src)/%.c,%.o,$(wildcard $(addprefix $(src)/,$(lpmu-sources))))
 

@@ -223,6 +223,12 @@ void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 }
 
 /* Where the status bit is in the selector, the write that stopped the counter cleared it. */
+void lpmu_ack_unrecorded(const struct lpmu_desc *desc, u32 pmds)
+{
+	if (desc->global_ack)
+		lpmu_hw_write(desc->global_ack, global_bits(desc, pmds));
+}
+
 void lpmu_ack(struct lpmu_regs *r, u32 pmds)
 {
 	r->unacked &= ~pmds;

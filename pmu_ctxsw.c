@@ -406,8 +406,8 @@ static noinline int add_any(struct lpmu_cpu *c, struct lpmu_event *ev, bool star
 	int err = 0;
 
 	/* A pause has wiped every selector, so each event that is added comes this way. */
-	if (unlikely(c->paused)) {
-		c->paused = false;
+	if (unlikely(c->paused && c->paused != current)) {
+		c->paused = NULL;
 		c->suspended--;
 	}
 	if (unlikely(!c->regs.desc)) {

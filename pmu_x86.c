@@ -5,6 +5,7 @@
  * This file has the module's entry and exit, and the list of its PMUs. Beneath it
  * are these layers. Each calls only those below it, except through switch/hooks.h:
  *
+ *   dropin/			standing in for the built-in driver, in drop-in mode
  *   perf/			what perf and users see
  *   host/			sharing the machine with the rest of the kernel
  *   pmu_ctxsw.c, switch/	saving and restoring events
@@ -18,6 +19,9 @@
 
 #include <linux/module.h>
 
+#include "dropin/alias.h"
+#include "dropin/setup.h"
+#include "host/mode.h"
 #include "host/probe.h"
 #include "host/setup.h"
 #include "host/unit.h"
@@ -93,10 +97,23 @@ static void tear_down(void)
 		unit->exit(unit);
 }
 
-static int __init lpmu_init(void)
+/* In drop-in mode no event stays on our PMU, so it can be unregistered again at once. */
+static int __init add_core_unit(void)
 {
-	const struct lpmu_desc *desc;
-	unsigned int i;
+	int err = add_unit(&core_unit);
+
+	if (err || !lpmu_dropin)
+		return err;
+	err = lpmu_dropin_start();
+	if (err)
+		unregister_unit(&core_unit);
+	else
+		lpmu_alias_toggle_type(&core_unit.pmu);
+	return err;
+}
+
+static int __init set_up(void)
+{
 	int err;
 
 	err = lpmu_host_init();
@@ -108,9 +125,32 @@ static int __init lpmu_init(void)
 	err = lpmu_nmi_init();
 	if (err)
 		goto err_throttle;
-	err = add_unit(&core_unit);
-	if (err) {
+	err = add_core_unit();
+	if (err)
 		tear_down();
+	return err;
+
+err_throttle:
+	lpmu_throttle_exit();
+err_host:
+	lpmu_host_exit();
+	return err;
+}
+
+static int __init lpmu_init(void)
+{
+	const struct lpmu_desc *desc;
+	unsigned int i;
+	int err;
+
+	err = lpmu_mode_init();
+	if (!err && lpmu_dropin)
+		err = lpmu_dropin_init(&core_unit);
+	if (err)
+		return err;
+	err = set_up();
+	if (err) {
+		lpmu_dropin_exit();
 		return err;
 	}
 
@@ -125,14 +165,8 @@ static int __init lpmu_init(void)
 	desc = &lpmu_type(0)->desc;
 	pr_info("%s: %d general and %d fixed counters of %d bits, %s mode\n", desc->name,
 		hweight32(desc->pmd_mask & ~desc->fixed_pmds), hweight32(desc->fixed_pmds),
-		desc->width, lpmu_sole ? "sole" : "shared");
+		desc->width, lpmu_mode_name());
 	return 0;
-
-err_throttle:
-	lpmu_throttle_exit();
-err_host:
-	lpmu_host_exit();
-	return err;
 }
 module_init(lpmu_init);
 
@@ -141,11 +175,17 @@ static void __exit lpmu_exit(void)
 	struct lpmu_unit *unit;
 
 	lpmu_debugfs_exit();
+	if (lpmu_dropin)
+		lpmu_alias_toggle_type(&core_unit.pmu);
+	/* This comes early, as from now on an event fails to open if perf offers it to us. */
 	lpmu_for_each_unit(unit) {
 		if (unit->registered)
 			unregister_unit(unit);
 	}
+	if (lpmu_dropin)
+		lpmu_dropin_stop();
 	tear_down();
+	lpmu_dropin_exit();
 }
 module_exit(lpmu_exit);
 

@@ -47,14 +47,16 @@ static void unload_mm(void)
 }
 
 /* The mm of init is always there, and has the right for too short a time to use it. */
-void lpmu_builtin_scrub_now(void)
+bool lpmu_builtin_scrub_now(void)
 {
 	struct mm_struct *mm = get_init_process_mm();
+	bool done = false;
 
 	if (mm) {
 		unload_mm();
 		atomic_inc(&mm->context.perf_rdpmc_allowed);
 		kthread_use_mm(mm);
+		done = lpmu_hw_user_rdpmc();
 		atomic_dec(&mm->context.perf_rdpmc_allowed);
 		kthread_unuse_mm(mm);
 		unload_mm();
@@ -63,6 +65,7 @@ void lpmu_builtin_scrub_now(void)
 		lpmu_unpause(this_cpu_ptr(&lpmu_core_cpu));
 	if (mm)
 		mmput(mm);
+	return done;
 }
 
 static void scrub_if_expected(void)

@@ -20,7 +20,9 @@ void lpmu_builtin_scrub_trigger(void);
  * lpmu_builtin_scrub_now() - bring it about at once, from a job of this CPU's thread
  *
  * The caller has called lpmu_pause() on the core PMU, and this undoes that.
+ *
+ * Return: false if it is still to come, as when that driver's rdpmc setting is 0.
  */
-void lpmu_builtin_scrub_now(void);
+bool lpmu_builtin_scrub_now(void);
 
 #endif /* LAZYPMU_HOST_BUILTIN_SCRUB_H */

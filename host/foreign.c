@@ -43,7 +43,7 @@ static DEFINE_MUTEX(probe_lock);
 static bool watching;
 static bool asleep;
 
-static bool virt_matters(void)
+bool lpmu_svm_matters(void)
 {
 	return lpmu_type(0)->desc.host_only && boot_cpu_has(X86_FEATURE_SVM);
 }
@@ -78,15 +78,15 @@ static void check_counters(struct lpmu_cpu *c, unsigned int msr)
 /* The record strips the host-only bit exactly if SVM was off at the last reset. */
 static bool svm_changed(const struct lpmu_cpu *c, u64 efer)
 {
-	return virt_matters() && !!(efer & EFER_SVME) == !!c->regs.strip;
+	return lpmu_svm_matters() && !!(efer & EFER_SVME) == !!c->regs.strip;
 }
 
 /* Runs in any context, after a write that is not ours. */
-static void on_write_msr(void *data, unsigned int msr, u64 value, int failed)
+static notrace void on_write_msr(void *data, unsigned int msr, u64 value, int failed)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	if (!c->claimed || failed)
+	if (!this_cpu_read(lpmu_core_cpu.claimed) || failed)
 		return;
 
 	guard(irqsave)();
@@ -130,7 +130,7 @@ static void catch_up(void *unused)
 		return;
 	if (c->regs.desc->global_ctl)
 		lpmu_restore_global(&c->regs, lpmu_read_reg(&c->regs, c->regs.desc->global_ctl));
-	if (virt_matters())
+	if (lpmu_svm_matters())
 		on_write_msr(NULL, MSR_EFER, lpmu_hw_read(MSR_EFER), 0);
 }
 
@@ -157,7 +157,7 @@ static LPMU_DEFINE_WORK(probe_work, update_probe);
 /* Detaching patches the kernel, so it waits a second in case another event comes. */
 void lpmu_foreign_watch(bool on)
 {
-	if (lpmu_sole && !virt_matters())
+	if (lpmu_sole && !lpmu_svm_matters())
 		return;
 	WRITE_ONCE(watch_wanted, on);
 	lpmu_work_queue(&probe_work, on ? 0 : HZ);

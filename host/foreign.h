@@ -23,4 +23,7 @@ void lpmu_foreign_watch(bool on);
  */
 bool lpmu_foreign_overflow(void);
 
+/** lpmu_svm_matters() - see whether KVM can switch SVM on, which changes what selectors mean */
+bool lpmu_svm_matters(void);
+
 #endif /* LAZYPMU_HOST_FOREIGN_H */

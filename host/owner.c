@@ -5,6 +5,9 @@
  * The first event takes the kernel's reservation of the counters, which locks that
  * driver out on all CPUs, and the last event gives it back. A CPU's registers are
  * claimed only when an event is added there, and only such CPUs are wiped in the end.
+ *
+ * In drop-in mode each CPU changes hands by itself, in dropin/hands.c. The first event
+ * then only settles the policy, and the last only has the unused counters wiped.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -15,6 +18,7 @@
 #include "host/builtin_scrub.h"
 #include "host/fold.h"
 #include "host/foreign.h"
+#include "host/mode.h"
 #include "host/owner.h"
 #include "host/policy.h"
 #include "host/unit.h"
@@ -73,7 +77,7 @@ static void release_counters(const struct lpmu_desc *desc, u32 pmds, u32 pmcs)
 /* The built-in driver reserves every general counter, so those of any one type lock it out. */
 static u32 reserved_counters(const struct lpmu_desc *desc)
 {
-	return desc->pmd_mask & ~desc->fixed_pmds;
+	return lpmu_dropin ? 0 : desc->pmd_mask & ~desc->fixed_pmds;
 }
 
 /* The order is the built-in driver's, so if both of us try at once, one succeeds. */
@@ -131,22 +135,40 @@ static int take_over(void)
 		set_counters(cpu);
 	for_each_cpu(cpu, &ready_cpus)
 		per_cpu(lpmu_core_cpu, cpu).policy = lpmu_policy();
-	lpmu_foreign_watch(true);
-	lpmu_builtin_scrub_expect();
+	if (!lpmu_dropin) {
+		lpmu_foreign_watch(true);
+		lpmu_builtin_scrub_expect();
+	}
 	return 0;
 }
 
 static void hand_back_cpu(void *unused)
 {
-	lpmu_unclaim(this_cpu_ptr(&lpmu_core_cpu));
+	if (lpmu_dropin)
+		lpmu_tidy(this_cpu_ptr(&lpmu_core_cpu));
+	else
+		lpmu_unclaim(this_cpu_ptr(&lpmu_core_cpu));
 	lpmu_user_return_stop();
 	lpmu_fold_timer_stop(smp_processor_id());
+}
+
+/* A CPU that has had nothing but the watchdog is not to be disturbed. */
+static bool needs_tidying(int cpu, void *unused)
+{
+	const struct lpmu_cpu *c = per_cpu_ptr(&lpmu_core_cpu, cpu);
+
+	return READ_ONCE(c->watched) || (READ_ONCE(c->regs.dirty) & ~READ_ONCE(c->regs.used_pmds));
 }
 
 static void hand_back(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 
+	if (lpmu_dropin) {
+		on_each_cpu_cond(needs_tidying, hand_back_cpu, NULL, true);
+		lpmu_policy_thaw();
+		return;
+	}
 	lpmu_foreign_watch(false);
 	on_each_cpu_cond(lpmu_core_claimed, hand_back_cpu, NULL, true);
 	release_counters(desc, reserved_counters(desc), reserved_counters(desc));

@@ -28,6 +28,8 @@ static DEFINE_PER_CPU(struct lpmu_type *, cpu_type);
 /* What the registers hold on the CPU that is being probed; there is one at a time. */
 static struct lpmu_regs scratch;
 
+void (*lpmu_probe_lender)(smp_call_func_t fn, void *arg);
+
 static void probe_cpuid(const struct lpmu_probe *probe, u32 leaf, u32 subleaf, u32 regs[4])
 {
 	cpuid_count(leaf, subleaf, &regs[0], &regs[1], &regs[2], &regs[3]);
@@ -216,14 +218,30 @@ static void find_dead(void *arg)
 	}
 }
 
+struct loan {
+	smp_call_func_t fn;
+	void *arg;
+};
+
+static void borrow_registers(void *arg)
+{
+	const struct loan *loan = arg;
+
+	if (lpmu_probe_lender)
+		lpmu_probe_lender(loan->fn, loan->arg);
+	else
+		loan->fn(loan->arg);
+}
+
 /* Runs @fn with interrupts off, on one CPU of @type after the other. */
 static void on_cpus_of(struct lpmu_type *type, const struct cpumask *cpus, smp_call_func_t fn)
 {
+	struct loan loan = { fn, type };
 	unsigned int cpu;
 
 	for_each_cpu(cpu, cpus) {
 		if (lpmu_cpu_type(cpu) == type)
-			smp_call_function_single(cpu, fn, type, true);
+			smp_call_function_single(cpu, borrow_registers, &loan, true);
 	}
 }
 
@@ -307,7 +325,8 @@ static void time_this_cpu(void *result)
 struct lpmu_costs lpmu_time_accesses(const struct cpumask *cpus)
 {
 	struct lpmu_costs costs = {};
+	struct loan loan = { time_this_cpu, &costs };
 
-	smp_call_function_any(cpus, time_this_cpu, &costs, true);
+	smp_call_function_any(cpus, borrow_registers, &loan, true);
 	return costs;
 }

@@ -23,6 +23,12 @@ struct lpmu_costs {
 /* Asks the CPU that the caller runs on. */
 extern const struct lpmu_probe lpmu_this_cpu;
 
+/*
+ * Where the built-in driver cannot be locked out, this is set before the first probe.
+ * It stops this CPU's events, calls @fn, and starts them again. Interrupts are off.
+ */
+extern void (*lpmu_probe_lender)(void (*fn)(void *), void *arg);
+
 /**
  * lpmu_describe_cpu() - find a CPU's type of core, and add it if it is new
  * @cpu:	an online CPU
@@ -55,7 +61,7 @@ void lpmu_types_free(void);
 
 /**
  * lpmu_probe_counters() - try out the counters of the types not yet probed
- * @cpus:	described CPUs. The built-in driver must be locked out.
+ * @cpus:	described CPUs. The built-in driver must be locked out, or lend them.
  * @why:	gets the reason for a failure
  *
  * May sleep. It leaves alone the CPUs of a type that has been probed.
@@ -67,7 +73,7 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why);
 
 /**
  * lpmu_time_accesses() - time register accesses, on this CPU if possible
- * @cpus: probed CPUs with no event. The built-in driver must be locked out.
+ * @cpus: probed CPUs with no event. The built-in driver must be locked out, or lend them.
  *
  * Return: the shortest time seen for each access.
  */

@@ -21,23 +21,6 @@ bool lpmu_assume_idle;
 module_param_named(assume_idle, lpmu_assume_idle, bool, 0444);
 MODULE_PARM_DESC(assume_idle, "Promise that the built-in driver stays unused, on CPUs where lazypmu cannot make sure");
 
-/* Without the built-in driver, no PMU accepts a raw event. */
-static int __init detect_sole_mode(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_RAW,
-		.size = sizeof(attr),
-		.disabled = 1,
-	};
-	struct perf_event *event;
-
-	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
-	if (!IS_ERR(event))
-		return perf_event_release_kernel(event);
-	lpmu_sole = PTR_ERR(event) == -ENOENT;
-	return PTR_ERR(event) == -ENOMEM ? -ENOMEM : 0;
-}
-
 static int __init check_hardware(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
@@ -66,9 +49,7 @@ int __init lpmu_host_init(void)
 {
 	int err;
 
-	err = detect_sole_mode();
-	if (!err && !lpmu_sole)
-		err = lpmu_watchdog_init();
+	err = lpmu_sole ? 0 : lpmu_watchdog_init();
 	if (err)
 		return err;
 

@@ -11,6 +11,8 @@ extern bool lpmu_assume_idle;
 /**
  * lpmu_host_init() - find the core PMU, and make ready to take it over
  *
+ * Call lpmu_mode_init() first.
+ *
  * Return: 0, or an errno. If the hardware is the cause, the log says how.
  */
 int lpmu_host_init(void);

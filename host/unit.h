@@ -7,6 +7,8 @@
 
 #include "pmu_cpu.h"
 
+struct seq_file;
+
 /**
  * struct lpmu_unit - one of our PMUs
  * @pmu:	perf's side. Set event_init and whatever else is particular to
@@ -17,6 +19,7 @@
  *		returns 0, -ENODEV if this machine has no such unit, or another errno.
  * @exit:	undoes a successful @init
  * @interrupt:	its overflow handler, which does as lpmu_overflow() does
+ * @show:	adds words to its line for this CPU in debugfs, or is NULL
  * @registered:	perf knows it
  * @next:	the next unit that this machine has
  */
@@ -27,6 +30,7 @@ struct lpmu_unit {
 	int (*init)(struct lpmu_unit *unit);
 	void (*exit)(struct lpmu_unit *unit);
 	u32 (*interrupt)(struct lpmu_cpu *c, struct pt_regs *regs);
+	void (*show)(struct seq_file *m);
 	bool registered;
 	struct lpmu_unit *next;
 };

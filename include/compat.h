@@ -61,6 +61,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define rdmsrq_safe	rdmsrl_safe
 #endif
 
+#ifndef PERF_PMU_CAP_MEDIATED_VPMU
+#define PERF_PMU_CAP_MEDIATED_VPMU	0
+#endif
+
 #ifndef LPMU_HAVE_DFL_WQ
 #define system_dfl_wq	system_unbound_wq
 #define system_percpu_wq system_wq

@@ -250,6 +250,13 @@ static __always_inline void lpmu_mark_unacked(struct lpmu_regs *r, u32 pmds)
 void lpmu_ack(struct lpmu_regs *r, u32 pmds);
 
 /**
+ * lpmu_ack_unrecorded() - clear the status bits alone, for an NMI that must not touch the record
+ * @desc:	the PMU
+ * @pmds:	the counters
+ */
+void lpmu_ack_unrecorded(const struct lpmu_desc *desc, u32 pmds);
+
+/**
  * lpmu_forget_pmds() - note that counters may have changed behind the record
  * @r:		the record
  * @pmds:	the counters

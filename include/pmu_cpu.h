@@ -196,7 +196,6 @@ struct lpmu_stats {
  * @policy:	an &enum lpmu_policy. Any CPU may write it while no event is open.
  * @purpose:	an &enum lpmu_purpose
  * @suspended:	how many calls of lpmu_suspend() have yet to be undone
- * @paused:	one of those calls is also undone by adding an event; see lpmu_pause()
  * @claimed:	we have reset this CPU's registers, so the record is valid
  * @replan:	the next commit must run the counter scheduler, and write the PMCs
  *		that differ
@@ -208,6 +207,7 @@ struct lpmu_stats {
  * @event:	by PMD in @assigned, the event that is planned there
  * @clock:	advances each time that counters are set up anew
  * @last_used:	by PMD, @clock when its last event left it
+ * @paused:	the task that has called lpmu_pause(), or NULL
  */
 struct lpmu_cpu {
 	u32 sections;
@@ -221,7 +221,6 @@ struct lpmu_cpu {
 	u8 policy;
 	u8 purpose;
 	u8 suspended;
-	bool paused;
 	bool claimed;
 	bool replan;
 	bool watched;
@@ -232,6 +231,7 @@ struct lpmu_cpu {
 	struct lpmu_event *event[LPMU_MAX_PMDS];
 	u64 clock;
 	u64 last_used[LPMU_MAX_PMDS];
+	const struct task_struct *paused;
 };
 
 /* The PMDs that an event takes if it is placed on @pmd. */

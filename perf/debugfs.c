@@ -25,6 +25,16 @@ static const char *state_of(const struct lpmu_cpu *c, unsigned int pmd)
 	return ev->flags & LPMU_EV_SAMPLING ? "sampling" : "counting";
 }
 
+void lpmu_show_task(struct seq_file *m, pid_t pid, const char *comm)
+{
+	seq_printf(m, " pid=%d", pid);
+	if (pid < 0)
+		return;
+	seq_puts(m, " comm=");
+	seq_escape_mem(m, comm, strnlen(comm, TASK_COMM_LEN),
+		       ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+}
+
 /* An event of a task is on this CPU only while that task is the current one. */
 static void show_event(struct seq_file *m, const struct lpmu_event *ev)
 {
@@ -33,13 +43,8 @@ static void show_event(struct seq_file *m, const struct lpmu_event *ev)
 	seq_printf(m, " id=%llu type=%u config=%#llx config1=%#llx pinned=%d",
 		   event->id, event->attr.type, ev->raw.config, ev->raw.config1,
 		   event->group_leader->attr.pinned);
-	if (!(event->attach_state & PERF_ATTACH_TASK)) {
-		seq_puts(m, " pid=-1");
-		return;
-	}
-	seq_printf(m, " pid=%d comm=", task_pid_nr(current));
-	seq_escape_mem(m, current->comm, strnlen(current->comm, sizeof(current->comm)),
-		       ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, " \\");
+	lpmu_show_task(m, event->attach_state & PERF_ATTACH_TASK ? task_pid_nr(current) : -1,
+		       current->comm);
 }
 
 static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int pmd)
@@ -63,8 +68,9 @@ static void show_pmd(struct seq_file *m, const struct lpmu_cpu *c, unsigned int 
 	seq_putc(m, '\n');
 }
 
-static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *name)
+static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const struct lpmu_unit *unit)
 {
+	const char *name = unit->name;
 	const struct lpmu_regs *r = &c->regs;
 	const struct lpmu_stats *s = &c->stats;
 	unsigned int cpu = smp_processor_id(), pmd;
@@ -73,7 +79,10 @@ static void show_pmu(struct seq_file *m, const struct lpmu_cpu *c, const char *n
 		   cpu, name, r->used_pmds, lpmu_used_pmcs(r), r->dirty);
 	seq_printf(m, " writes=%llu reads=%llu avoided=%llu scrubs=%llu moves=%llu",
 		   r->writes, r->reads, s->avoided + r->skipped, s->scrubs, s->moves);
-	seq_printf(m, " interrupts=%llu throttles=%llu\n", s->interrupts, s->throttles);
+	seq_printf(m, " interrupts=%llu throttles=%llu", s->interrupts, s->throttles);
+	if (unit->show)
+		unit->show(m);
+	seq_putc(m, '\n');
 
 	lpmu_for_each(pmd, r->desc->pmd_mask) {
 		seq_printf(m, "cpu=%u pmu=%s", cpu, name);
@@ -90,7 +99,7 @@ static void show_this_cpu(void *m)
 		const struct lpmu_cpu *c = this_cpu_ptr(unit->cpu);
 
 		if (c->regs.desc)
-			show_pmu(m, c, unit->name);
+			show_pmu(m, c, unit);
 	}
 }
 

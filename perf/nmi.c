@@ -20,6 +20,7 @@
 #include <asm/tsc.h>
 
 #include "host/foreign.h"
+#include "host/mode.h"
 #include "host/probe.h"
 #include "host/unit.h"
 #include "perf/nmi.h"
@@ -135,6 +136,19 @@ static noinline bool match_late(struct lpmu_irq *irq)
 	return irq->served_at && rough_ns() - irq->served_at < grace_ns;
 }
 
+/*
+ * If the CPU locks up before it takes interrupts again, the replay never comes. In drop-in
+ * mode the watchdog's NMI must then get through, so the interrupt is unmasked at once.
+ */
+static noinline void defer(const struct lpmu_cpu *c)
+{
+	lpmu_hook_replay();
+	if (lpmu_dropin) {
+		lpmu_ack_unrecorded(c->regs.desc, c->interrupting);
+		lpmu_hw_unmask();
+	}
+}
+
 static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct lpmu_irq *irq = this_cpu_ptr(&lpmu_irq);
@@ -151,7 +165,7 @@ static int lpmu_nmi(unsigned int type, struct pt_regs *regs)
 		if (likely(!c->sections)) {
 			ours |= serve(irq, unit, c, regs, LPMU_HANDLE_NMI);
 		} else {
-			lpmu_hook_replay();
+			defer(c);
 			ours = true;
 		}
 	}

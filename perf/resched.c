@@ -11,15 +11,9 @@
 
 #include "perf/resched.h"
 
-/* The marker is known by this handler, which is never called. */
-static void marker_handler(struct perf_event *event, struct perf_sample_data *data,
-			   struct pt_regs *regs)
+void lpmu_marker_handler(struct perf_event *event, struct perf_sample_data *data,
+			 struct pt_regs *regs)
 {
-}
-
-bool lpmu_is_resched_marker(const struct perf_event *event)
-{
-	return event->overflow_handler == marker_handler;
 }
 
 int lpmu_resched(const struct pmu *pmu)
@@ -35,7 +29,7 @@ int lpmu_resched(const struct pmu *pmu)
 	for_each_online_cpu(cpu) {
 		struct perf_event *event;
 
-		event = perf_event_create_kernel_counter(&attr, cpu, NULL, marker_handler, NULL);
+		event = perf_event_create_kernel_counter(&attr, cpu, NULL, lpmu_marker_handler, NULL);
 		/* ENODEV means that the CPU has gone offline meanwhile. */
 		if (!IS_ERR(event))
 			perf_event_release_kernel(event);

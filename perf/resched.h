@@ -15,7 +15,14 @@
  */
 int lpmu_resched(const struct pmu *pmu);
 
+/* The marker is known by this handler, which is never called. */
+void lpmu_marker_handler(struct perf_event *event, struct perf_sample_data *data,
+			 struct pt_regs *regs);
+
 /* Whether lpmu_resched() is opening this event. It must be accepted, and get no counter. */
-bool lpmu_is_resched_marker(const struct perf_event *event);
+static inline bool lpmu_is_resched_marker(const struct perf_event *event)
+{
+	return event->overflow_handler == lpmu_marker_handler;
+}
 
 #endif /* LAZYPMU_PERF_RESCHED_H */

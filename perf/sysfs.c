@@ -7,6 +7,7 @@
  */
 #include <linux/device.h>
 
+#include "host/mode.h"
 #include "host/owner.h"
 #include "host/policy.h"
 #include "perf/names.h"
@@ -42,7 +43,7 @@ SHOW(usable_counters, "%#x", lpmu_allowed_pmds(lpmu_type(0)))
 SHOW(counter_width, "%u", lpmu_type(0)->desc.width)
 SHOW(global_control, "%d", !!lpmu_type(0)->desc.global_ctl)
 SHOW(min_period, "%u", lpmu_type(0)->desc.min_period)
-SHOW(mode, "%s", lpmu_sole ? "sole" : "shared")
+SHOW(mode, "%s", lpmu_mode_name())
 
 static DEVICE_ATTR_RO(pmu_name);
 static DEVICE_ATTR_RO(counters);

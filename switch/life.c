@@ -36,14 +36,14 @@ void lpmu_resume(struct lpmu_cpu *c)
 void lpmu_pause(struct lpmu_cpu *c)
 {
 	lpmu_suspend(c);
-	c->paused = true;
+	c->paused = current;
 }
 
 void lpmu_unpause(struct lpmu_cpu *c)
 {
 	if (!c->paused)
 		lpmu_suspend(c);
-	c->paused = false;
+	c->paused = NULL;
 	lpmu_resume(c);
 }
 
@@ -72,6 +72,15 @@ void lpmu_evacuate(struct lpmu_cpu *c)
 	if (c->claimed)
 		lpmu_wipe(&c->regs, c->regs.writable);
 	lpmu_abandon(c);
+}
+
+void lpmu_reclaim(struct lpmu_cpu *c)
+{
+	if (!c->claimed || c->suspended)
+		return;
+	lpmu_requeue(c, c->assigned);
+	lpmu_claim(c);
+	c->replan = true;
 }
 
 void lpmu_tidy(struct lpmu_cpu *c)

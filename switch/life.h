@@ -33,7 +33,8 @@ void lpmu_resume(struct lpmu_cpu *c);
  * lpmu_pause() - as lpmu_suspend(), for a caller that may be preempted meanwhile
  * @c: the CPU
  *
- * If an event is added, counting resumes at once, so that the event misses nothing.
+ * If an event is added while another task runs, counting resumes at once, so that the
+ * event misses nothing.
  */
 void lpmu_pause(struct lpmu_cpu *c);
 
@@ -57,6 +58,12 @@ void lpmu_unclaim(struct lpmu_cpu *c);
  * must give the events to another driver.
  */
 void lpmu_evacuate(struct lpmu_cpu *c);
+
+/**
+ * lpmu_reclaim() - reset the PMU, which someone else may have written, and keep the events
+ * @c: the CPU, inside a section
+ */
+void lpmu_reclaim(struct lpmu_cpu *c);
 
 /**
  * lpmu_tidy() - stop and zero the counters that no event uses

@@ -22,9 +22,10 @@ LAYERS = [
     ["pmu_ctxsw.c", "switch/*", "include/pmu_ctxsw.h", "include/pmu_cpu.h"],
     ["host/*"],
     ["perf/*"],
+    ["dropin/*"],
     ["pmu_x86.c"],
 ]
-FOLDERS_WITH_HEADERS = ["perf", "host", "switch", "sched"]
+FOLDERS_WITH_HEADERS = ["dropin", "perf", "host", "switch", "sched"]
 # The functions that this header declares may be defined in a higher layer.
 HOOKS = Path("switch/hooks.h")
 # This header defines struct lpmu_regs. Only it and its source file write one.

@@ -7,6 +7,7 @@
 #include "host/builtin_scrub.h"
 #include "host/fold.h"
 #include "host/foreign.h"
+#include "host/mode.h"
 #include "host/rdpmc_right.h"
 #include "host/unit.h"
 #include "host/user_return.h"
@@ -81,6 +82,7 @@ struct lpmu_type *lpmu_type(unsigned int i)
 /* The model has no built-in driver, and a right to use RDPMC takes effect at once. */
 
 DEFINE_PER_CPU(bool, lpmu_right_delayed);
+bool lpmu_dropin;
 
 bool lpmu_foreign_overflow(void)
 {

@@ -424,6 +424,13 @@ static void step_hotplug(void)
 	host_cpu_online();
 }
 
+static void step_reclaim(void)
+{
+	lpmu_disable(this_cpu->c);
+	lpmu_reclaim(this_cpu->c);
+	lpmu_enable(this_cpu->c);
+}
+
 static void step_suspend(void)
 {
 	lpmu_suspend(this_cpu->c);
@@ -465,6 +472,7 @@ static const struct step {
 	STEP(map, 15), STEP(permission, 45), STEP(read, 40), STEP(stop_start, 40),
 	STEP(period, 20), STEP(throttle, 15), STEP(empty_pair, 10), STEP(forbid, 10),
 	STEP(hotplug, 8), STEP(suspend, 6), STEP(takeover, 2), STEP(round_trip, 30),
+	STEP(reclaim, 4),
 	STEP(wait, 25), STEP(long_run, 3), { "rotate", perf_rotate, 40 },
 };
 
