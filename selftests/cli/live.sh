@@ -89,6 +89,10 @@ bench_measures_both_drivers() {
 	expect '^ 1 counting, none +\| +-?[0-9].*\| +-?[0-9]' out
 }
 
+bench_starts_on_either_type_of_core() {
+	exits 0 sh -c 'taskset -p 2 $$ && taskset -p 3 $$ && exec lazypmu bench --quick budget/one'
+}
+
 bench_names_a_busy_driver() {
 	hold -a -e cpu/event=0xc4/
 	complains 3 "cannot count on lazypmu: .*busy.*doctor" lazypmu bench --quick
@@ -105,7 +109,7 @@ perf_lines_of_a_hybrid() {
 
 case $LAZYPMU_SOLE,$LAZYPMU_PROFILE in
 1,*) run_tests status_names_generic_events status_is_for_root ;;
-0,hybrid*) run_tests perf_lines_of_a_hybrid ;;
+0,hybrid*) run_tests perf_lines_of_a_hybrid bench_starts_on_either_type_of_core ;;
 *)
 	run_tests status_shows_owners status_is_for_root perf_line_of_one_group perf_line_of_a_split \
 		perf_line_of_every_generic_name header_takes_what_plan_prints \

@@ -46,6 +46,7 @@ class Run:
         if not data["emulated"]:
             raise ValueError(f"{path} is not from the emulator")
         self.profile: str = data["profile"]
+        self.dropin: bool = data["mode"] == "dropin"
         self.kernel: str = data["kernel"]
         self.policy: str | None = data["switch_policy"]
         self.cpus: int = data["cpus"]
@@ -62,6 +63,12 @@ class Profile(Run):
     def __init__(self, directory: Path, name: str) -> None:
         super().__init__(directory / f"{name}.json")
         self.unloaded = Run(directory / f"{name}-unloaded.json")
+        if self.dropin:
+            # The built-in driver could be measured only without the module.
+            self.profile += "-dropin"
+            for row in self.rows.values():
+                row.data["builtin"] = (
+                    self.unloaded.rows[row.name].data["builtin"])
         path = directory / f"{name}-cpus.json"
         self.many_cpus = Run(path) if path.exists() else None
 

@@ -20,27 +20,34 @@ struct trial {
 static void check_driver(const char *name)
 {
 	struct perf_event_attr attr = event_attr_on(&(struct pmu) { name }, "branches");
-	int err = event_error(&attr);
+	/* It names no CPU, as this process may be on a core of another type. */
+	int fd = event_try(&attr, 0, -1, -1);
 
-	if (err)
+	if (fd < 0)
 		die(EXIT_CANNOT, "cannot count on %s: %s; 'lazypmu doctor' says why", name,
-		    strerror(err));
+		    strerror(-fd));
+	close(fd);
 }
 
 /* Also binds this process, and so all that it starts, to one CPU. */
 static void find_drivers(struct pmu *drivers)
 {
-	const char *builtin = builtin_pmu();
+	const char *builtin = builtin_pmu(), *ours = "lazypmu";
 	bool loaded = exists(LAZYPMU_SYSFS);
 
 	if (!loaded && !builtin)
 		die(EXIT_CANNOT, "no driver has counters here; 'lazypmu doctor' says why");
+	/* The built-in driver's PMU is then lazypmu's column, and that driver has none. */
+	if (dropin_loaded()) {
+		ours = builtin;
+		builtin = NULL;
+	}
 	if (builtin)
 		check_driver(builtin);
 	if (loaded)
-		check_driver("lazypmu");
+		check_driver(ours);
 
-	setenv("LAZYPMU_PMU", loaded ? "lazypmu" : builtin, 1);
+	setenv("LAZYPMU_PMU", loaded ? ours : builtin, 1);
 	pmu_init();
 	if (loaded)
 		drivers[LAZYPMU] = pmu;

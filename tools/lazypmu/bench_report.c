@@ -85,6 +85,7 @@ static void report_json(const struct bench *bench, const char *profile, const ch
 	put_bool(report, "emulated", profile);
 	put_text(report, "profile", profile);
 	put_text(report, "kernel", system.release);
+	put_text(report, "mode", setting(LAZYPMU_SYSFS "/caps/mode"));
 	put_text(report, "switch_policy", policy);
 	put_int(report, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
 	put_bool(report, "global_control", hw.global_control);
@@ -204,6 +205,9 @@ static void report_table(const struct bench *bench, const char *profile, const c
 		printf("lazypmu's switch policy is %s.\n", policy);
 	else
 		printf("lazypmu is not loaded.\n");
+	if (pmu.dropin)
+		printf("In drop-in mode it serves the PMU %s. Unload it to measure the built-in driver.\n",
+		       pmu.name);
 
 	print_heading(bench);
 	for (int r = 0; r < bench->nr_rows; r++)

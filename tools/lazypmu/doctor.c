@@ -9,6 +9,7 @@
 #include "cli.h"
 #include "lazypmu.h"
 #include "machine.h"
+#include "pmu.h"
 
 #define OLDEST_MAJOR	6
 #define OLDEST_MINOR	12
@@ -256,8 +257,11 @@ static bool watchdog_holds_counters(const struct doctor *doctor)
 
 static void check_watchdog(struct doctor *doctor)
 {
-	if (watchdog_holds_counters(doctor)) {
-		find(doctor, PROBLEM, "watchdog", "sysctl kernel.nmi_watchdog=0",
+	if (dropin_loaded()) {
+		find(doctor, OK, "watchdog", NULL, "in drop-in mode, the NMI watchdog may be on");
+	} else if (watchdog_holds_counters(doctor)) {
+		find(doctor, PROBLEM, "watchdog",
+		     "sysctl kernel.nmi_watchdog=0, or load the module with mode=dropin",
 		     "the NMI watchdog holds the counters, through the built-in driver");
 		doctor->explained |= doctor->trial == -EBUSY;
 	} else if (setting_is(COUNTERS "watchdog", "failed")) {
@@ -358,6 +362,16 @@ static void check_owner(struct doctor *doctor, bool owned)
 	free(holders);
 }
 
+/* The status is for root, so others learn only that nobody is locked out. */
+static void check_hands(struct doctor *doctor)
+{
+	if (file_has("/sys/kernel/debug/lazypmu/status", "driver=builtin"))
+		find(doctor, NOTE, "owner", "'lazypmu status' names the event that needs it",
+		     "the built-in driver has some CPU, where switches cost what they do without lazypmu");
+	else
+		find(doctor, OK, "owner", NULL, "lazypmu serves the events of %s", builtin_pmu());
+}
+
 static void try_counting(struct doctor *doctor)
 {
 	struct lazypmu_counter counter;
@@ -419,10 +433,12 @@ static int doctor_main(int argc, char **argv)
 	check_module(&doctor);
 	check_paranoid(&doctor);
 	check_watchdog(&doctor);
-	if (doctor.loaded) {
+	if (dropin_loaded())
+		check_hands(&doctor);
+	else if (doctor.loaded)
 		check_owner(&doctor, owned);
+	if (doctor.loaded)
 		check_counting(&doctor);
-	}
 
 	put_bool(report, "healthy", doctor.healthy);
 	if (want_json) {

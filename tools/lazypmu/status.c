@@ -12,6 +12,7 @@
 
 #include "cli.h"
 #include "events.h"
+#include "pmu.h"
 
 /* The status of the most CPUs that Linux supports, with every counter in use, is smaller. */
 #define MAX_FILE_MIB	64
@@ -99,10 +100,20 @@ static void put_task_name(json_object *parent, const char *escaped)
 	free(name);
 }
 
+static void put_task(json_object *event, const struct line *line)
+{
+	long long pid = number(line, "pid");
+
+	put(event, "pid", pid < 0 ? NULL : json_object_new_int64(pid));
+	if (text_of(line->words, "comm"))
+		put_task_name(event, word(line, "comm"));
+	else
+		put_text(event, "comm", NULL);
+}
+
 static void add_event(json_object *counter, const struct line *line, bool live)
 {
 	json_object *event = put(counter, "event", json_object_new_object());
-	long long pid = number(line, "pid");
 	const char *name = NULL;
 
 	if (live)
@@ -114,11 +125,7 @@ static void add_event(json_object *counter, const struct line *line, bool live)
 	put_hex(event, "config", number(line, "config"));
 	put_hex(event, "config1", number(line, "config1"));
 	put_bool(event, "pinned", number(line, "pinned"));
-	put(event, "pid", pid < 0 ? NULL : json_object_new_int64(pid));
-	if (text_of(line->words, "comm"))
-		put_task_name(event, word(line, "comm"));
-	else
-		put_text(event, "comm", NULL);
+	put_task(event, line);
 }
 
 static void add_counter(json_object *counters, const struct line *line, bool live)
@@ -142,6 +149,23 @@ static void add_counter(json_object *counters, const struct line *line, bool liv
 		put(counter, "event", NULL);
 }
 
+/* In drop-in mode: which driver has the CPU, and the event that made it the built-in one. */
+static void add_hands(json_object *cpu, const struct line *line)
+{
+	json_object *cause;
+
+	put_printable(cpu, "driver", word(line, "driver"));
+	put_int(cpu, "changes", number(line, "changes"));
+	cause = put(cpu, "cause", text_of(line->words, "reason") ? json_object_new_object() : NULL);
+	if (!cause)
+		return;
+	put_printable(cause, "reason", word(line, "reason"));
+	put_int(cause, "id", number(line, "id"));
+	put_int(cause, "type", number(line, "type"));
+	put_hex(cause, "config", number(line, "config"));
+	put_task(cause, line);
+}
+
 static json_object *new_cpu(const struct line *line)
 {
 	json_object *cpu = json_object_new_object();
@@ -152,6 +176,8 @@ static json_object *new_cpu(const struct line *line)
 		put_hex(cpu, masks[i], number(line, masks[i]));
 	for (int i = 0; totals[i]; i++)
 		put_int(cpu, totals[i], number(line, totals[i]));
+	if (text_of(line->words, "driver"))
+		add_hands(cpu, line);
 	put(cpu, "counters", json_object_new_array());
 	return cpu;
 }
@@ -254,6 +280,14 @@ static void add_driver(json_object *report)
 	put_bool(report, "owned", setting_is(LAZYPMU_SYSFS "/owned", "1"));
 }
 
+static void print_task(json_object *event)
+{
+	if (text_of(event, "pid"))
+		printf(", of task %s (%s)", text_of(event, "pid"), text_of(event, "comm") ?: "");
+	else
+		printf(", CPU-wide");
+}
+
 static void print_event(json_object *event)
 {
 	if (text_of(event, "name"))
@@ -264,10 +298,7 @@ static void print_event(json_object *event)
 		printf("config=%s", text_of(event, "config"));
 	if (json_object_get_boolean(json_object_object_get(event, "pinned")))
 		printf(", pinned");
-	if (text_of(event, "pid"))
-		printf(", of task %s (%s)", text_of(event, "pid"), text_of(event, "comm") ?: "");
-	else
-		printf(", CPU-wide");
+	print_task(event);
 }
 
 static void print_counter(json_object *counter)
@@ -287,6 +318,21 @@ static void print_counter(json_object *counter)
 	putchar('\n');
 }
 
+static void print_hands(json_object *cpu)
+{
+	json_object *cause = json_object_object_get(cpu, "cause");
+
+	printf("  driven by %s; changes of hands %s\n",
+	       strcmp(text_of(cpu, "driver"), "builtin") ? text_of(cpu, "driver") :
+	       "the built-in driver", text_of(cpu, "changes"));
+	if (!cause)
+		return;
+	printf("  because of event %s (%s): type=%s,config=%s", text_of(cause, "id"),
+	       text_of(cause, "reason"), text_of(cause, "type"), text_of(cause, "config"));
+	print_task(cause);
+	putchar('\n');
+}
+
 static void print_cpu(json_object *cpu, bool first)
 {
 	json_object *counters = json_object_object_get(cpu, "counters");
@@ -294,6 +340,8 @@ static void print_cpu(json_object *cpu, bool first)
 	printf("\nCPU %s, %s: used PMDs %s, used PMCs %s, dirty PMDs %s\n", text_of(cpu, "cpu"),
 	       text_of(cpu, "pmu"), text_of(cpu, "used_pmds"), text_of(cpu, "used_pmcs"),
 	       text_of(cpu, "dirty_pmds"));
+	if (text_of(cpu, "driver"))
+		print_hands(cpu);
 	for (int i = 0; totals[i]; i++)
 		printf("%s %s %s", i ? "," : " ", totals[i], text_of(cpu, totals[i]));
 	printf("\n  %-12s %-9s %-22s %s\n", "COUNTER", "STATE", "DEPENDS ON", "EVENT");
@@ -303,12 +351,15 @@ static void print_cpu(json_object *cpu, bool first)
 
 static void print_report(json_object *driver, const struct status *status)
 {
-	if (status->live)
-		printf("%s, %s mode, policy %s; lazypmu %s the counters\n",
-		       text_of(driver, "pmu_name"), text_of(driver, "mode"),
-		       text_of(driver, "switch_policy"),
-		       json_object_get_boolean(json_object_object_get(driver, "owned")) ?
-		       "holds" : "does not hold");
+	bool owned = json_object_get_boolean(json_object_object_get(driver, "owned"));
+
+	if (status->live) {
+		printf("%s, %s mode, policy %s", text_of(driver, "pmu_name"),
+		       text_of(driver, "mode"), text_of(driver, "switch_policy"));
+		if (!dropin_loaded())
+			printf("; lazypmu %s the counters", owned ? "holds" : "does not hold");
+		putchar('\n');
+	}
 	walk_cpus(status, print_cpu);
 }
 

@@ -63,7 +63,9 @@ static int probe_fit(const struct pmu *driver)
 
 	must(fit, "cannot count on %s: %s%s", driver->name, strerror(err),
 	     err == EBUSY ? " (the other driver has events; is kernel.nmi_watchdog 0?)" : "");
-	return fit;
+	/* Where cycles have no fixed counter, the watchdog takes a general one. */
+	return fit - (!hw.fixed && file_number("/proc/sys/kernel/nmi_watchdog", 0) > 0 &&
+		      (driver->builtin || driver->dropin));
 }
 
 static const char *builtin_name(void)
@@ -76,18 +78,27 @@ static const char *builtin_name(void)
 	return NULL;
 }
 
+bool dropin_loaded(void)
+{
+	char mode[LINE_BYTES];
+
+	return file_read(file_of("lazypmu", "caps/mode"), mode) && !strcmp(mode, "dropin");
+}
+
 struct pmu pmu_describe(const char *name)
 {
 	struct pmu driver = {
 		.name = name,
 		.type = file_number(file_of(name, "type"), -1),
 		.builtin = strcmp(name, "lazypmu"),
+		.dropin = dropin_loaded(),
 		.sole = !builtin_name(),
 		.cpu = -1,
 		.min_period = file_number(file_of(name, "caps/min_period"), 32),
 	};
 
 	must(driver.type >= 0, "there is no PMU '%s': load the module, or set LAZYPMU_PMU", name);
+	driver.lazy = !driver.builtin || driver.dropin;
 	driver.fit = probe_fit(&driver);
 	return driver;
 }

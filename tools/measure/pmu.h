@@ -14,7 +14,9 @@
  * struct pmu - a driver of the core PMU
  * @name: its directory in sysfs
  * @type: its perf_event_attr.type
- * @builtin: the kernel's own driver, not lazypmu
+ * @builtin: a PMU of the kernel's own driver, which opens its events
+ * @lazy: lazypmu switches its events
+ * @dropin: lazypmu is loaded in drop-in mode
  * @sole: lazypmu with no built-in driver beside it
  * @cpu: the CPU that event_open() names: -1, or see pmu_bind()
  * @fit: how many branch events it runs at once; they take general counters only
@@ -23,7 +25,7 @@
 struct pmu {
 	const char *name;
 	int type;
-	bool builtin, sole;
+	bool builtin, lazy, dropin, sole;
 	int cpu, fit, min_period;
 };
 
@@ -36,6 +38,9 @@ void pmu_init(void);
 
 /** pmu_describe() - describe driver @name, which must exist and be free to use */
 struct pmu pmu_describe(const char *name);
+
+/** dropin_loaded() - whether lazypmu is loaded in drop-in mode */
+bool dropin_loaded(void);
 
 /** pmu_builtin() - describe the built-in driver that covers the first CPU; not in sole mode */
 struct pmu pmu_builtin(void);
