@@ -8,7 +8,7 @@ DEB_DIR ?= build
 
 # Not VERSION: Kbuild has a variable of that name.
 PACKAGE_VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
-MODULE_DIRS := . perf host switch sched x86
+MODULE_DIRS := . dropin perf host switch sched x86
 MODULE_SOURCES := Makefile Kbuild dkms.conf $(wildcard pmu_*.c include/*.h \
 	$(addsuffix /*.[ch],$(filter-out .,$(MODULE_DIRS))))
 
@@ -54,7 +54,7 @@ unit:
 	$(ksrc-vars) $(MAKE) -C selftests/unit run
 
 demo:
-	@tools/vm/run -- tools/demo
+	@tools/vm/run --no-module -- tools/demo
 
 bench:
 	@tools/bench/run
@@ -125,7 +125,7 @@ On this machine:
   make clean
 
 In a Debian root and a guest, which are fetched and cached on first use:
-  make demo        perf on lazypmu, and the switch cost of both drivers
+  make demo        one perf stat before and after insmod, and the cost of a switch
   make test        every test; ONLY='JOB...' picks from tools/ci/test.plan
   make stress      the long tests; ONLY picks from tools/ci/stress.plan
   make bench       the benchmarks, compared with the manual's figures;

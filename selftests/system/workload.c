@@ -3,6 +3,7 @@
  * A program for real clients to measure.
  *
  * workload TURNS	retires TURNS branches in hot_loop(), and its start-up
+ * workload naps	sleeps a thousand times, and so is switched out and in as often
  * workload race	prints numbers that depend on where signals and switches fall
  */
 #include <pthread.h>
@@ -12,11 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "util.h"
 
 #define THREADS	2
 #define SIGNALS	10
+#define NAPS	1000
 
 static atomic_ulong turns, trail, signals;
 
@@ -59,9 +62,18 @@ static int run_race(void)
 	return 0;
 }
 
+static int take_naps(void)
+{
+	for (int i = 0; i < NAPS; i++)
+		usleep(1000);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
-	must(argc == 2, "usage: workload TURNS|race");
+	must(argc == 2, "usage: workload TURNS|naps|race");
+	if (!strcmp(argv[1], "naps"))
+		return take_naps();
 	if (!strcmp(argv[1], "race"))
 		return run_race();
 	must(atol(argv[1]) > 0, "TURNS must be positive");
