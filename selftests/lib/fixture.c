@@ -90,11 +90,19 @@ void setting_set(const char *path, const char *text)
 	must(!err, "cannot write %s to %s: %s", text, path, strerror(-err));
 }
 
+void await_retake(void)
+{
+	for (int polls = 50; pmu.dropin && polls; polls--, usleep(100000)) {
+		if (system("grep -qs driver=builtin /sys/kernel/debug/lazypmu/status"))
+			break;
+	}
+}
+
 bool policy_select(int n)
 {
 	static const char *const policies[] = { "lazy", "gate", "eager" };
 
-	if (pmu.builtin || geteuid())
+	if (!pmu.lazy || geteuid())
 		return !n;
 	if (n >= ARRAY_SIZE(policies))
 		return false;

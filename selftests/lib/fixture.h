@@ -10,6 +10,9 @@
 /** env_number() - the number in environment variable @name, or @fallback if it is not set */
 uint64_t env_number(const char *name, uint64_t fallback);
 
+/** await_retake() - in drop-in mode, let lazypmu get back the CPUs that an earlier test gave away */
+void await_retake(void);
+
 /** file_write() - write @text to @path; returns 0 or a negative errno */
 int file_write(const char *path, const char *text);
 

@@ -33,10 +33,13 @@
 #define REQUIRE_ROOT()		REQUIRE(!geteuid(), "needs root")
 #define REQUIRE_EMULATOR()	REQUIRE(emu_present(), "needs the emulated PMU")
 #define REQUIRE_TWO_CPUS()	REQUIRE(cpu_count() > 1, "%s has only one CPU here", pmu.name)
+/* The first is about who opens the events, and the second about who switches them. */
 #define REQUIRE_LAZYPMU(why)	REQUIRE(!pmu.builtin, "the built-in driver " why)
+#define REQUIRE_LAZY(why)	REQUIRE(pmu.lazy, "the built-in driver " why)
 
 #define REQUIRE_PROFILE(name)	REQUIRE(profile_is(name), "needs the emulator's profile " name)
-#define REQUIRE_SHARED()	REQUIRE(!pmu.builtin && !pmu.sole, "needs lazypmu in shared mode")
+#define REQUIRE_SHARED()	\
+	REQUIRE(!pmu.builtin && !pmu.sole && !pmu.dropin, "needs lazypmu in shared mode")
 #define REQUIRE_GENERIC_ON_A_CPU()						\
 	REQUIRE(!hw.hybrid || pmu.builtin || pmu.sole || assumes_idle(),	\
 		"needs assume_idle=1 on a hybrid CPU")
@@ -46,10 +49,10 @@
  * Expect @condition of lazypmu. The built-in driver is known to differ, in the way that @how
  * states: if it does, the test ends as an expected failure, unless it has failed already.
  */
-#define EXPECT_UNLESS_BUILTIN(condition, how) do {				\
+#define EXPECT_UNLESS(builtin, condition, how) do {				\
 	bool holds = (condition);						\
 										\
-	if (!holds && pmu.builtin && _metadata->exit_code == KSFT_PASS) {	\
+	if (!holds && (builtin) && _metadata->exit_code == KSFT_PASS) {		\
 		snprintf(_metadata->results->reason,			\
 			 sizeof(_metadata->results->reason),		\
 			 "the built-in driver %s", how);		\
@@ -57,6 +60,10 @@
 	}									\
 	EXPECT_TRUE(holds) TH_LOG("%s", #condition);				\
 } while (0)
+
+/* As above, the first is for opening and the second for switching. */
+#define EXPECT_UNLESS_BUILTIN(condition, how)	EXPECT_UNLESS(pmu.builtin, condition, how)
+#define EXPECT_IF_LAZY(condition, how)		EXPECT_UNLESS(!pmu.lazy, condition, how)
 
 static inline bool assumes_idle(void)
 {
@@ -76,6 +83,7 @@ static inline bool rdpmc_by_mapping(void)
 	{							\
 		settings_init();				\
 		pmu_init();					\
+		await_retake();					\
 		exit(test_harness_run(argc, argv));		\
 	}
 

@@ -67,7 +67,7 @@ static void record(struct touched *touched, const struct emu_access *access)
 		touched->shared |= 1 << (msr - MSR_OFFCORE_RSP_0);
 	else if (msr == MSR_FIXED_CTRL)
 		touched->fixed_control = true;
-	else if (pmu.builtin && msr == MSR_AMD_GLOBAL_STATUS)
+	else if (!pmu.lazy && msr == MSR_AMD_GLOBAL_STATUS)
 		return; /* It looks for overflows at every stop. */
 	else if (msr != MSR_GLOBAL_CTRL && msr != MSR_AMD_GLOBAL_CTL)
 		touched->stray = msr;
@@ -156,7 +156,7 @@ TEST(eager_policy_touches_every_counter)
 
 	REQUIRE_EMULATOR();
 	REQUIRE_ROOT();
-	REQUIRE_LAZYPMU("has no policies");
+	REQUIRE_LAZY("has no policies");
 	pingpong_start(&pp, NULL, NULL);
 	setting_set(POLICY_PARAMETER, "eager");
 	counter_start("branches");

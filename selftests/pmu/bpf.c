@@ -223,7 +223,7 @@ TEST(count_is_whole_when_perf_is_handed_the_sample)
 	REQUIRE(!access(KPROBE_TYPE, F_OK), "this kernel has no kprobes");
 	ring_open(&ring, &attr);
 	program = attach_program(ring.fd, true);
-	probe = read_at_each_call(pmu.builtin ? "perf_event_overflow" : "perf_tp_event", ring.fd);
+	probe = read_at_each_call(pmu.lazy ? "perf_tp_event" : "perf_event_overflow", ring.fd);
 	work_gate(&work, ring.fd);
 	work_run(&work);
 	EXPECT_EQ(25, program->calls);

@@ -9,11 +9,14 @@
 /* Of what the built-in driver adds to a round trip. */
 #define INSTRUCTIONS_PERCENT	55
 
+#define REQUIRE_YARDSTICK() \
+	REQUIRE(!pmu.sole && !pmu.dropin, "the budget is a share of the built-in driver's alone")
+
 static void require_lazy(struct __test_metadata *_metadata)
 {
 	REQUIRE_EMULATOR();
 	REQUIRE_ROOT();
-	if (!pmu.builtin)
+	if (pmu.lazy)
 		policy_select(0);
 }
 
@@ -30,7 +33,7 @@ static void check_row(struct __test_metadata *_metadata, enum budget_id id)
 	     (double)cost.reads / BUDGET_ROUNDS);
 
 	/* The built-in driver has no budget; it shows that the measurement sees accesses. */
-	if (pmu.builtin) {
+	if (!pmu.lazy) {
 		EXPECT_GE(cost.reads, (row.a + row.b) * BUDGET_ROUNDS);
 		EXPECT_GE(cost.writes, 2 * (row.a + row.b) * BUDGET_ROUNDS);
 		return;
@@ -40,7 +43,7 @@ static void check_row(struct __test_metadata *_metadata, enum budget_id id)
 	if (writes && !hw.global_control) {
 		struct pmu builtin;
 
-		REQUIRE(!pmu.sole, "the budget is a share of the built-in driver's, which is absent");
+		REQUIRE_YARDSTICK();
 		builtin = pmu_builtin();
 		if (builtin.fit < pmu.fit) {
 			row = budget_scale(&budget_rows[id], builtin.fit);
@@ -128,8 +131,8 @@ TEST(kernel_instructions)
 	struct pmu builtin;
 
 	require_lazy(_metadata);
-	REQUIRE_LAZYPMU("is the yardstick");
-	REQUIRE(!pmu.sole, "the budget is a share of the built-in driver's, which is absent");
+	REQUIRE_LAZY("is the yardstick");
+	REQUIRE_YARDSTICK();
 	REQUIRE(!kernel_checks_itself(), "a debug kernel's instructions say nothing of the budget");
 	REQUIRE(hw.version == 4 && !hw.force_abort, "the budget is stated for plain skylake");
 	builtin = pmu_builtin();

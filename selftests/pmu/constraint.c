@@ -119,7 +119,7 @@ TEST(forced_move_keeps_the_count)
 	}
 	EXPECT_GT(event_count(intruder), work.spins);
 	EXPECT_GT(moves, 0);
-	EXPECT_UNLESS_BUILTIN(moves == 1, "places every event afresh when one arrives");
+	EXPECT_IF_LAZY(moves == 1, "places every event afresh when one arrives");
 }
 
 /* An event that counts by the value of an extra register. */

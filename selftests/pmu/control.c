@@ -102,7 +102,7 @@ TEST(after_the_builtin_driver)
 		/* Each driver in turn gets the counters from the other. */
 		pmu = i % 2 ? builtin : ours;
 		/* That driver loads a Pentium 4 counter with the period of its previous event. */
-		if (!pmu.builtin || !hw.p4)
+		if (pmu.lazy || !hw.p4)
 			check_every_counter(&work);
 	}
 }
@@ -112,7 +112,7 @@ TEST(after_junk_from_firmware)
 	struct work work = work_spin(1000);
 
 	REQUIRE_EMULATOR();
-	REQUIRE_LAZYPMU("trusts registers that it wrote before it went idle");
+	REQUIRE_LAZY("trusts registers that it wrote before it went idle");
 	work_check(&work, false);
 	ASSERT_TRUE(emu_fault(EMU_FAULT_SCRAMBLE, 0));
 	check_every_counter(&work);

@@ -86,7 +86,7 @@ TEST(storm_at_the_least_period)
 	REQUIRE_ROOT();
 	tame_the_builtin_driver();
 	/* Its handler loops, and then warns, if it overflows the counter itself. */
-	storm(sampling_attr("instructions", pmu.builtin ? 10000 : pmu.min_period));
+	storm(sampling_attr("instructions", pmu.lazy ? pmu.min_period : 10000));
 }
 
 TEST(storm_at_the_highest_frequency)
@@ -115,7 +115,7 @@ TEST(throttle_accounts_for_what_it_holds_back_and_ends)
 		work_run(&work);
 		samples += ring_drain(&ring);
 	}
-	if (!pmu.builtin) {
+	if (pmu.lazy) {
 		uint64_t periods = event_count(ring.fd) / attr.sample_period;
 
 		if (emu_present())
@@ -124,7 +124,7 @@ TEST(throttle_accounts_for_what_it_holds_back_and_ends)
 	}
 	event_ioctl(ring.fd, PERF_EVENT_IOC_PERIOD, (long)&period);
 	usleep(CALM_US);
-	if (!pmu.builtin) {
+	if (pmu.lazy) {
 		must_still_sample(&ring);
 		return;
 	}
@@ -142,7 +142,7 @@ TEST(throttle_ends_by_itself_and_is_logged)
 	struct ring ring;
 
 	REQUIRE_ROOT();
-	REQUIRE_LAZYPMU("has perf's own throttle, which stops the count and logs nothing");
+	REQUIRE_LAZY("has perf's own throttle, which stops the count and logs nothing");
 	ring_map(&ring, event_open_at(&attr, -1, cpu_number(0), -1), &attr);
 	event_enable(ring.fd);
 	/* The line is rate-limited, and earlier tests may have used up the allowance. */
@@ -169,7 +169,7 @@ TEST(overflows_in_the_middle_of_a_switch)
 	struct ring ring;
 
 	REQUIRE_ROOT();
-	REQUIRE_LAZYPMU("takes no sample for an overflow that it finds at a switch");
+	REQUIRE_LAZY("takes no sample for an overflow that it finds at a switch");
 	attr.exclude_kernel = 0;
 	pingpong_start(&pp, NULL, NULL);
 	ring_open(&ring, &attr);
@@ -216,7 +216,7 @@ static void check_late(struct __test_metadata *_metadata, bool with_switch)
 
 	REQUIRE_EMULATOR();
 	REQUIRE_ROOT();
-	REQUIRE(!pmu.builtin || (hw.amd && !hw.global_control),
+	REQUIRE(pmu.lazy || (hw.amd && !hw.global_control),
 		"the built-in driver warns of so late an NMI");
 	pingpong_start(&pp, NULL, NULL);
 	if (with_switch) {
@@ -257,7 +257,7 @@ TEST(late_interrupt_after_the_last_close)
 
 	REQUIRE_EMULATOR();
 	REQUIRE_ROOT();
-	REQUIRE_LAZYPMU("takes a late NMI for an unknown one once it has no events");
+	REQUIRE_LAZY("takes a late NMI for an unknown one once it has no events");
 	for (uint64_t delay = 1000; delay < 1000000; delay *= 3) {
 		int fd = event_open(&attr);
 
@@ -296,7 +296,7 @@ TEST(foreign_nmi_is_declined)
 	REQUIRE(env_number("LAZYPMU_FOREIGN_NMI", 0), "needs LAZYPMU_FOREIGN_NMI=1");
 	ring_open(&ring, &attr);
 	/* Merged interrupts leave the driver expecting more, which steady sampling must not prolong. */
-	if (!pmu.builtin) {
+	if (pmu.lazy) {
 		struct work work = work_spin(10 * PERIOD);
 		int twin = event_open(&attr);
 

@@ -27,7 +27,7 @@ static bool innocent(uint64_t value, uint64_t period)
 	const uint64_t mask = (1ULL << hw.width) - 1;
 	const uint64_t preloads[] = { period, mask >> 1, INT32_MAX };
 
-	for (int i = 0; i < (pmu.builtin ? ARRAY_SIZE(preloads) : 1); i++)
+	for (int i = 0; i < (pmu.lazy ? 1 : ARRAY_SIZE(preloads)); i++)
 		if (((value + preloads[i]) & mask) < SECRET / 2)
 			return true;
 	return false;
@@ -157,7 +157,7 @@ TEST(from_another_thread)
 		clean = spy_in_every_way(&pp);
 		pingpong_stop(&pp);
 		rival_close(&rival);
-		EXPECT_UNLESS_BUILTIN(clean, "clears counters only when the address space changes");
+		EXPECT_IF_LAZY(clean, "clears counters only when the address space changes");
 	}
 }
 
@@ -474,7 +474,7 @@ TEST(scrubbing_spares_clean_counters)
 	}
 	pingpong_stop(&pp);
 	EXPECT_TRUE(counters_are_clean(&nothing));
-	EXPECT_UNLESS_BUILTIN(!least, "writes its global control even for a disabled event");
+	EXPECT_IF_LAZY(!least, "writes its global control even for a disabled event");
 }
 
 PMU_TEST_MAIN

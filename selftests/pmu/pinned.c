@@ -151,8 +151,8 @@ TEST(stays_put_while_events_come_and_go)
 	}
 	page_check(fd, page);
 	must_hold_a_counter(fd);
-	EXPECT_UNLESS_BUILTIN(in_range("the number of moves", moves, 0, 0),
-			      "places every event afresh when one arrives");
+	EXPECT_IF_LAZY(in_range("the number of moves", moves, 0, 0),
+		       "places every event afresh when one arrives");
 }
 
 struct shares {

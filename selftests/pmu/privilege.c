@@ -56,7 +56,7 @@ TEST(paranoid_2_allows_own_user_mode)
 	for (; ring_next(&ring, &sample); samples++)
 		leaks += (int64_t)sample.ip < 0;
 	EXPECT_RANGE(4, 5, samples);
-	EXPECT_UNLESS_BUILTIN(!leaks, "reports the kernel address");
+	EXPECT_IF_LAZY(!leaks, "reports the kernel address");
 }
 
 TEST(paranoid_1_allows_kernel_mode)

@@ -144,8 +144,8 @@ TEST_F(page, across_reset)
 		spin(300000);
 		event_ioctl(self->fd, PERF_EVENT_IOC_RESET, 0);
 		lazypmu_read_page(self->page, &value);
-		EXPECT_UNLESS_BUILTIN(value.count <= event_count(self->fd),
-				      "publishes an offset that is a whole wrap off");
+		EXPECT_IF_LAZY(value.count <= event_count(self->fd),
+			       "publishes an offset that is a whole wrap off");
 		EXPECT_RANGE(0, 10000, event_count(self->fd));
 		check_running(self);
 	}

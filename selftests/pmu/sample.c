@@ -35,7 +35,7 @@ static void sample_work(struct ring *ring, const struct work *work)
 		must(!(ring->attr.sample_type & PERF_SAMPLE_PERIOD) || sample.period == period,
 		     "a sample's period is %lu", sample.period);
 		/* If SYSCALL is the branch that overflows, the built-in driver reports the skid. */
-		must(sample.kernel ? pmu.builtin : in_work(sample.ip), "a sample at %#lx", sample.ip);
+		must(sample.kernel ? !pmu.lazy : in_work(sample.ip), "a sample at %#lx", sample.ip);
 	}
 	must_sample(ring->fd, samples, total, period);
 }

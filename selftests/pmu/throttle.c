@@ -19,7 +19,7 @@ static void lower_the_limit(void)
 
 	tame_the_builtin_driver();
 	snprintf(text, sizeof(text), "%d", LIMIT);
-	if (!pmu.builtin)
+	if (pmu.lazy)
 		setting_set(MAX_INTERRUPTS, text);
 }
 
@@ -45,7 +45,7 @@ static void must_lose_nothing_beside(int flood, struct work *work)
 		must_count("the count", event_count(ring.fd), work_branches(work, false));
 	must_sample(ring.fd, ring_drain(&ring), event_count(ring.fd), CALM_PERIOD);
 	must(!event_lost(ring.fd), "the calm event has lost samples");
-	must(pmu.builtin || event_lost(flood), "the flood was not held back");
+	must(!pmu.lazy || event_lost(flood), "the flood was not held back");
 }
 
 static void flood_turn(void *unused)
@@ -114,7 +114,7 @@ TEST(flood_gets_samples_at_every_tick)
 		spin_for_ticks(4);
 		EXPECT_GT(ring_drain(&ring), 0) TH_LOG("in stretch %d", stretch);
 	}
-	EXPECT_TRUE(pmu.builtin ? ring.throttles : event_lost(ring.fd));
+	EXPECT_TRUE(pmu.lazy ? event_lost(ring.fd) : ring.throttles);
 }
 
 TEST(flood_is_limited_and_every_period_is_accounted_for)
@@ -125,7 +125,7 @@ TEST(flood_is_limited_and_every_period_is_accounted_for)
 	struct ring ring;
 
 	REQUIRE_ROOT();
-	REQUIRE_LAZYPMU("stops the count of an event that it throttles");
+	REQUIRE_LAZY("stops the count of an event that it throttles");
 	lower_the_limit();
 	work_sleep(&work);
 	ring_open(&ring, &attr);
@@ -147,7 +147,7 @@ TEST(buffer_that_comes_after_a_storm_gets_samples)
 {
 	/* The built-in handler loops, and then warns, if it overflows the counter itself. */
 	struct perf_event_attr attr = sampling_attr("instructions",
-						    pmu.builtin ? 10000 : pmu.min_period);
+						    pmu.lazy ? pmu.min_period : 10000);
 
 	REQUIRE_ROOT();
 	tame_the_builtin_driver();
@@ -174,7 +174,7 @@ TEST(storm_of_a_busy_task_gets_samples_at_every_tick)
 	struct ring ring;
 
 	REQUIRE_ROOT();
-	REQUIRE_LAZYPMU("loops in its handler at so short a period");
+	REQUIRE_LAZY("loops in its handler at so short a period");
 	lower_the_limit();
 	attr.exclude_kernel = 0;
 	ring_open(&ring, &attr);

@@ -13,7 +13,7 @@
  */
 static inline void tame_the_builtin_driver(void)
 {
-	if (!pmu.builtin)
+	if (pmu.lazy)
 		return;
 	setting_set("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
 	setting_set(MAX_SAMPLE_RATE, "2000");

@@ -36,7 +36,7 @@ static void pass_quarter_wrap(void)
 	do {
 		now = emu_read_totals();
 		must(now_ns() - start < PATIENCE_NS, "nothing folds the counter in");
-	} while (!pmu.builtin && now.rdpmcs == before.rdpmcs && now.rdmsrs == before.rdmsrs);
+	} while (pmu.lazy && now.rdpmcs == before.rdpmcs && now.rdmsrs == before.rdmsrs);
 }
 
 /* The same code runs whatever @step is, so only the steps make a difference to the count. */
@@ -128,7 +128,7 @@ TEST(under_a_reader_of_the_page)
 
 	REQUIRE_EMULATOR();
 	REQUIRE_RDPMC();
-	if (!pmu.builtin)
+	if (pmu.lazy)
 		REQUIRE_WIDTH(NARROW);
 	fd = counter_start("branches");
 	page = event_map(fd);

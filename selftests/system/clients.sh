@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Debian's own programs, unchanged, on whichever driver serves generic events:
-# lazypmu in sole mode, or the built-in one as the judge of these tests.
+# lazypmu in sole or drop-in mode, or the built-in one as the judge of these tests.
 # shellcheck source=selftests/system/lib.sh
 . "$(dirname "$0")/lib.sh"
 

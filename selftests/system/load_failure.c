@@ -22,7 +22,7 @@ static int load_with_failure(int nth, const char *parameters, int *err)
 	return atoi(left);
 }
 
-TEST(each_failure_at_load_unwinds)
+static void fail_each(struct __test_metadata *_metadata, const char *parameters, int stride)
 {
 	int failures = 0, nth, err;
 
@@ -37,7 +37,7 @@ TEST(each_failure_at_load_unwinds)
 	 * the parameters, so a bad one shows how many allocations to spare.
 	 */
 	nth = INT_MAX - load_with_failure(INT_MAX, "switch_policy=lazzy", &err);
-	for (; !load_with_failure(nth, "", &err); nth += rounds(13, 1)) {
+	for (; !load_with_failure(nth, parameters, &err); nth += stride) {
 		context("allocation %d failed: %s", nth, strerror(err));
 		failures += !!err;
 		if (err)
@@ -48,8 +48,25 @@ TEST(each_failure_at_load_unwinds)
 	note("%d loads failed, up to allocation %d", failures, nth);
 	EXPECT_GT(failures, 0);
 	ASSERT_EQ(0, err);
+}
+
+TEST(each_failure_at_load_unwinds)
+{
+	fail_each(_metadata, "", rounds(13, 1));
 	refresh();
 	driver_works(&pmu);
+}
+
+/* Most of its allocations are the same as above, so this tries only some. */
+TEST(failure_in_drop_in_mode_unwinds)
+{
+	struct pmu builtin;
+
+	fail_each(_metadata, "mode=dropin", 7);
+	builtin = pmu_builtin();
+	driver_works(&builtin);
+	unload();
+	load();
 }
 
 PMU_TEST_MAIN

@@ -144,7 +144,7 @@ TEST(task_events_across_suspend)
 	struct work work;
 
 	REQUIRE_GUEST();
-	REQUIRE_LAZYPMU("counts what a resume leaves in the boot CPU's counters");
+	REQUIRE_LAZY("counts what a resume leaves in the boot CPU's counters");
 	work = work_suspend();
 	measure_around(&work, rounds(1, 10));
 	EXPECT_GT(suspends(), before);
@@ -162,7 +162,7 @@ TEST(cpu_wide_events_across_suspend)
 	int fd;
 
 	REQUIRE_GUEST();
-	REQUIRE_LAZYPMU("does not restore the counters of the boot CPU");
+	REQUIRE_LAZY("does not restore the counters of the boot CPU");
 	suspend = work_suspend();
 	suspend.begin = (struct call) { SYS_getppid };
 	suspend.end = suspend.begin;

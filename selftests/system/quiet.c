@@ -101,7 +101,7 @@ static struct visits visits_to_a_spinner(int priority, bool thread)
 
 	/* The kernel's own threads preempt an ordinary task, so only the trace can tell for one. */
 	must(!priority || !preemptions, "the spinner was preempted %ld times", preemptions);
-	must(pmu.builtin || visits_to(0).expiries, "the trace shows no timer on the first CPU");
+	must(!pmu.lazy || visits_to(0).expiries, "the trace shows no timer on the first CPU");
 	return visits_to(1);
 }
 
@@ -185,7 +185,7 @@ TEST(timers_run_out_when_a_task_has_left)
 	int fds[2];
 
 	REQUIRE_FAST_TIMERS();
-	REQUIRE_LAZYPMU("has no timers");
+	REQUIRE_LAZY("has no timers");
 	run_events_on_the_second_cpu(fds, 0, -1);
 	timers_must_run_out();
 }
@@ -195,7 +195,7 @@ TEST(timers_run_out_when_a_cpu_has_lost_its_events)
 	int fds[2];
 
 	REQUIRE_FAST_TIMERS();
-	REQUIRE_LAZYPMU("has no timers");
+	REQUIRE_LAZY("has no timers");
 	counters_hold();
 	run_events_on_the_second_cpu(fds, -1, cpu_number(1));
 	event_disable(fds[0]);
