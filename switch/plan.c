@@ -22,14 +22,30 @@ static bool prefers_last_place(const struct lpmu_cpu *c, const struct lpmu_event
 	return ev->live || (c->regs.pmc_val[d->ctl] & d->ctl_mask & ~d->enable) == ev->config;
 }
 
+/* A steady event stays for good, so it should leave the general counters to the others. */
+static noinline void wish_for_fixed_counter(const struct lpmu_cpu *c, struct lpmu_request *req)
+{
+	unsigned int i;
+
+	for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
+		u32 fixed = req->spec->option[i].pmds & c->regs.desc->fixed_pmds;
+
+		if (fixed)
+			req->now = (struct lpmu_place){ __ffs(fixed), i };
+	}
+}
+
 static void make_request(const struct lpmu_cpu *c, const struct lpmu_event *ev,
 			 struct lpmu_request *req)
 {
 	req->spec = &ev->spec;
 	req->pinned = ev->event->group_leader->attr.pinned;
 	req->now = ev->place;
-	if (!prefers_last_place(c, ev))
-		req->now.pmd = LPMU_NONE;
+	if (prefers_last_place(c, ev))
+		return;
+	req->now.pmd = LPMU_NONE;
+	if (unlikely(ev->flags & LPMU_EV_STEADY))
+		wish_for_fixed_counter(c, req);
 }
 
 static void assign(struct lpmu_cpu *c, struct lpmu_event *ev, struct lpmu_place place)
