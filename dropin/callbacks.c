@@ -2,6 +2,8 @@
 /*
  * The callbacks that stand in for the built-in driver's. Each passes perf's call on
  * to the driver that has the CPU. Only add() can make the CPU change hands.
+ * Those of a switch are notrace, since each of their instructions comes on top of
+ * the built-in driver's while that has the CPU.
  */
 #include "compat.h"
 
@@ -24,7 +26,7 @@ static __always_inline struct lpmu_cpu *core(void)
 	return this_cpu_ptr(&lpmu_core_cpu);
 }
 
-static void dropin_disable(struct pmu *pmu)
+static notrace void dropin_disable(struct pmu *pmu)
 {
 	if (lpmu_builtin_drives())
 		lpmu_builtin.pmu_disable(pmu);
@@ -32,7 +34,7 @@ static void dropin_disable(struct pmu *pmu)
 		lpmu_disable(core());
 }
 
-static void dropin_enable(struct pmu *pmu)
+static notrace void dropin_enable(struct pmu *pmu)
 {
 	if (lpmu_builtin_drives())
 		lpmu_builtin.pmu_enable(pmu);
@@ -95,7 +97,7 @@ static noinline int add_on_our_cpu(struct perf_event *event, int flags)
 	return likely(!err) ? 0 : add_failed(event, flags, err);
 }
 
-static int dropin_add(struct perf_event *event, int flags)
+static notrace int dropin_add(struct perf_event *event, int flags)
 {
 	return lpmu_builtin_drives() ? add_to_builtin(event, flags) : add_on_our_cpu(event, flags);
 }
@@ -105,10 +107,11 @@ static noinline void del_from_builtin(struct perf_event *event, int flags)
 	lpmu_builtin.del(event, flags);
 	if (event->pmu_private)
 		lpmu_catch_up(event->pmu_private);
-	lpmu_retake_after(event);
+	if (!lpmu_departure_is_noted())
+		lpmu_retake_after(event);
 }
 
-static void dropin_del(struct perf_event *event, int flags)
+static notrace void dropin_del(struct perf_event *event, int flags)
 {
 	if (!lpmu_builtin_drives())
 		lpmu_del(core(), event->pmu_private);
@@ -143,7 +146,7 @@ static void dropin_read(struct perf_event *event)
 		lpmu_read_event(core(), event);
 }
 
-static void dropin_start_txn(struct pmu *pmu, unsigned int flags)
+static notrace void dropin_start_txn(struct pmu *pmu, unsigned int flags)
 {
 	if (lpmu_builtin_drives())
 		lpmu_builtin.start_txn(pmu, flags);
@@ -151,7 +154,7 @@ static void dropin_start_txn(struct pmu *pmu, unsigned int flags)
 		lpmu_start_txn(core(), flags);
 }
 
-static int dropin_commit_txn(struct pmu *pmu)
+static notrace int dropin_commit_txn(struct pmu *pmu)
 {
 	return lpmu_builtin_drives() ? lpmu_builtin.commit_txn(pmu) : lpmu_commit_txn(core());
 }

@@ -35,7 +35,7 @@ void lpmu_retake_later(void);
 
 DECLARE_PER_CPU(unsigned long, lpmu_departure_noted);
 
-/* If this is true, an event that is not adopted need not call lpmu_retake_after(). */
+/* Whether the timer runs and the cause is fresh, so that lpmu_retake_after() is needless. */
 static __always_inline bool lpmu_departure_is_noted(void)
 {
 	return time_before_eq(jiffies, this_cpu_read(lpmu_departure_noted));

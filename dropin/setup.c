@@ -12,6 +12,7 @@
  *   adopt.c		gives its events our side
  *   hands.c		moves a CPU's events from one driver to the other
  *   retake.c		decides when a CPU comes back to us
+ *   svm.c		follows what it writes for KVM on AMD
  *   alias.c		passes events that name lazypmu on to it
  */
 #include "dropin/adopt.h"
@@ -21,7 +22,7 @@
 #include "dropin/hands.h"
 #include "dropin/retake.h"
 #include "dropin/setup.h"
-#include "host/foreign.h"
+#include "dropin/svm.h"
 #include "host/owner.h"
 
 int __init lpmu_dropin_init(struct lpmu_unit *unit)
@@ -39,9 +40,7 @@ int __init lpmu_dropin_start(void)
 	/* Whether Force Abort may be set is the built-in driver's setting, which we cannot follow. */
 	if (lpmu_allow_guarded(false))
 		lpmu_owner_put();
-	/* That watch makes each write of the built-in driver dearer, so it is on only if need be. */
-	if (lpmu_svm_matters())
-		lpmu_foreign_watch(true);
+	lpmu_svm_init();
 
 	lpmu_retake_prepare();
 	lpmu_callbacks_install();
@@ -59,6 +58,7 @@ void lpmu_dropin_stop(void)
 	lpmu_callbacks_remove();
 	lpmu_retake_exit();
 	lpmu_adopt_exit();
+	lpmu_svm_exit();
 }
 
 void lpmu_dropin_exit(void)
