@@ -29,6 +29,7 @@
  */
 #include <linux/errno.h>
 #include <linux/preempt.h>
+#include <linux/sched.h>
 
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"

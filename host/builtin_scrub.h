@@ -3,6 +3,8 @@
 #ifndef LAZYPMU_HOST_BUILTIN_SCRUB_H
 #define LAZYPMU_HOST_BUILTIN_SCRUB_H
 
+#include <linux/types.h>
+
 void lpmu_builtin_scrub_init(void);
 
 /**

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Suspending, resuming and giving up the PMU of one CPU. */
+#include <linux/sched.h>
+
 #include "pmu_ctxsw.h"
 #include "switch/life.h"
 

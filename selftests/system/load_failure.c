@@ -62,7 +62,7 @@ TEST(failure_in_drop_in_mode_unwinds)
 {
 	struct pmu builtin;
 
-	fail_each(_metadata, "mode=dropin", 7);
+	fail_each(_metadata, "mode=dropin", 13);
 	builtin = pmu_builtin();
 	driver_works(&builtin);
 	unload();
