@@ -78,10 +78,17 @@ static noinline int add_failed(struct perf_event *event, int flags, int err)
 	return add_needing_builtin(event, flags);
 }
 
-static noinline void reset(void)
+/*
+ * Returns false if the CPU is to be given away instead. That is so if another task has come
+ * between a take and the built-in driver's scrub, which would zero counters while they run.
+ */
+static noinline bool refresh(struct lpmu_cpu *c)
 {
+	if (c->paused)
+		return c->paused == current;
 	this_cpu_write(lpmu_hands, LPMU_OURS);
-	lpmu_reclaim(core());
+	lpmu_reclaim(c);
+	return true;
 }
 
 static noinline int add_on_our_cpu(struct perf_event *event, int flags)
@@ -89,10 +96,9 @@ static noinline int add_on_our_cpu(struct perf_event *event, int flags)
 	u8 hands = this_cpu_read(lpmu_hands);
 	int err;
 
-	if (unlikely(!event->pmu_private || hands == LPMU_LEAVING))
+	if (unlikely(!event->pmu_private || hands != LPMU_OURS) &&
+	    (!event->pmu_private || hands == LPMU_LEAVING || !refresh(core())))
 		return add_needing_builtin(event, flags);
-	if (unlikely(hands == LPMU_STALE))
-		reset();
 	err = lpmu_add(core(), event->pmu_private, flags & PERF_EF_START);
 	return likely(!err) ? 0 : add_failed(event, flags, err);
 }

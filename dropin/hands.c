@@ -173,7 +173,7 @@ bool lpmu_take_cpu(struct perf_event **events, unsigned int n)
 		/* The built-in driver's handler will not hear of an NMI that is on its way. */
 		if (n)
 			lpmu_hook_expect_nmi();
-		set_hands(LPMU_OURS);
+		set_hands(LPMU_STALE);
 		lpmu_pause(c);
 	} else {
 		/* They fitted a moment ago. The end of the transaction enables the PMU. */
@@ -200,7 +200,17 @@ static void lend_from_builtin(smp_call_func_t fn, void *arg)
 
 	fn(arg);
 
-	WARN_ON_ONCE(!offer(pmu, events, n, stopped));
+	if (WARN_ON_ONCE(!offer(pmu, events, n, stopped)))
+		return;
+	/* Linux 6.12 loads no counter for a stopped event, neither now nor when a throttle ends. */
+	lpmu_builtin.pmu_disable(pmu);
+	for (i = 0; i < n; i++) {
+		if (stopped & BIT_ULL(i)) {
+			lpmu_builtin.start(events[i], PERF_EF_RELOAD);
+			lpmu_builtin.stop(events[i], PERF_EF_UPDATE);
+		}
+	}
+	lpmu_builtin.pmu_enable(pmu);
 }
 
 void lpmu_lend_cpu(smp_call_func_t fn, void *arg)

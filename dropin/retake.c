@@ -177,7 +177,7 @@ static bool try_to_take(struct retake *r)
 		return false;
 	if (!lpmu_builtin_drives()) {
 		/* An attempt to take the CPU offline has failed. */
-		this_cpu_write(lpmu_hands, LPMU_OURS);
+		this_cpu_write(lpmu_hands, LPMU_STALE);
 		return false;
 	}
 

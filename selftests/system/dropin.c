@@ -324,6 +324,26 @@ TEST(events_older_than_the_module_are_adopted_and_outlive_it)
 	dropin_load("");
 }
 
+/* Each sample beyond the first is throttled, so the load finds this event stopped. */
+TEST(throttled_sampler_samples_on_after_the_load)
+{
+	struct perf_event_attr attr = sampling_attr("branches", PERIOD);
+	struct ring ring;
+
+	REQUIRE_DROPIN();
+	dropin_unload();
+	setting_set("/proc/sys/kernel/perf_cpu_time_max_percent", "99");
+	setting_set("/proc/sys/kernel/perf_event_max_sample_rate", "1");
+	attr.exclude_kernel = 0;
+	attr.disabled = 0;
+	ring_map(&ring, event_open_at(&attr, -1, cpu_number(0), -1), &attr);
+	dropin_load("retake_ms=1");
+	ring_drain(&ring);
+	for (uint64_t end = now_ns() + 100000000; now_ns() < end;)
+		spin(PERIOD);
+	EXPECT_GT(ring_drain(&ring), 0);
+}
+
 static void spin_when_told(void *pipes)
 {
 	char byte;
