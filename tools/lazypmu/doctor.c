@@ -260,8 +260,7 @@ static void check_watchdog(struct doctor *doctor)
 	if (dropin_loaded()) {
 		find(doctor, OK, "watchdog", NULL, "in drop-in mode, the NMI watchdog may be on");
 	} else if (watchdog_holds_counters(doctor)) {
-		find(doctor, PROBLEM, "watchdog",
-		     "sysctl kernel.nmi_watchdog=0, or load the module with mode=dropin",
+		find(doctor, PROBLEM, "watchdog", "sysctl kernel.nmi_watchdog=0",
 		     "the NMI watchdog holds the counters, through the built-in driver");
 		doctor->explained |= doctor->trial == -EBUSY;
 	} else if (setting_is(COUNTERS "watchdog", "failed")) {
