@@ -163,8 +163,11 @@ static int bench_main(int argc, char **argv)
 		hw = hw_probe();
 		bench.nr_rows = rows_list(bench.rows, hw.general ?: BUDGET_COUNTERS, hw.fixed);
 	} else {
+		bool watchdog = setting_is("/proc/sys/kernel/nmi_watchdog", "1");
+
 		find_drivers(bench.drivers);
-		bench.nr_rows = rows_list(bench.rows, common_counters(bench.drivers), hw.fixed);
+		bench.nr_rows = rows_list(bench.rows, common_counters(bench.drivers),
+					  watchdog ? MIN(hw.fixed, 2) : hw.fixed);
 	}
 	if (quick && optind == argc)
 		choose_rows(&bench, (char *[]) { "budget" }, 1);

@@ -18,7 +18,8 @@
 /* The kernel keeps its hooks for a second after the last task event is closed. */
 #define QUIET_US	1300000
 
-static const char *const fixed_events[] = { "instructions", "cycles", "ref-cycles" };
+/* Cycles come last, as the NMI watchdog may have their counter. */
+static const char *const fixed_events[] = { "instructions", "ref-cycles", "cycles" };
 
 void wait_for_quiet(void)
 {
