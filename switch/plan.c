@@ -22,30 +22,14 @@ static bool prefers_last_place(const struct lpmu_cpu *c, const struct lpmu_event
 	return ev->live || (c->regs.pmc_val[d->ctl] & d->ctl_mask & ~d->enable) == ev->config;
 }
 
-/* A steady event stays for good, so it should leave the general counters to the others. */
-static noinline void wish_for_fixed_counter(const struct lpmu_cpu *c, struct lpmu_request *req)
-{
-	unsigned int i;
-
-	for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
-		u32 fixed = req->spec->option[i].pmds & c->regs.desc->fixed_pmds;
-
-		if (fixed)
-			req->now = (struct lpmu_place){ __ffs(fixed), i };
-	}
-}
-
 static void make_request(const struct lpmu_cpu *c, const struct lpmu_event *ev,
 			 struct lpmu_request *req)
 {
 	req->spec = &ev->spec;
 	req->pinned = ev->event->group_leader->attr.pinned;
 	req->now = ev->place;
-	if (prefers_last_place(c, ev))
-		return;
-	req->now.pmd = LPMU_NONE;
-	if (unlikely(ev->flags & LPMU_EV_STEADY))
-		wish_for_fixed_counter(c, req);
+	if (!prefers_last_place(c, ev))
+		req->now.pmd = LPMU_NONE;
 }
 
 static void assign(struct lpmu_cpu *c, struct lpmu_event *ev, struct lpmu_place place)
@@ -82,6 +66,24 @@ static bool drop_preferences(struct lpmu_request *req, unsigned int n)
 	return moved;
 }
 
+/* A steady event stays for good, so it should leave the general counters to the others. */
+static noinline void wish_for_fixed_counters(const struct lpmu_desc *desc,
+					     struct lpmu_request *req, unsigned int n)
+{
+	unsigned int i;
+
+	for (; n--; req++) {
+		if (!(event_of(req)->flags & LPMU_EV_STEADY) || req->now.pmd != LPMU_NONE)
+			continue;
+		for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
+			u32 fixed = req->spec->option[i].pmds & desc->fixed_pmds;
+
+			if (fixed)
+				req->now = (struct lpmu_place){ __ffs(fixed), i };
+		}
+	}
+}
+
 /* Has the scheduler place all events of the plan, and @extra too unless that is NULL. */
 static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 {
@@ -109,6 +111,8 @@ static int reschedule(struct lpmu_cpu *c, struct lpmu_event *extra)
 	}
 	if (extra)
 		make_request(c, extra, &req[n++]);
+	else if (unlikely(c->pending_flags & LPMU_EV_STEADY))
+		wish_for_fixed_counters(view.desc, req, n);
 
 	err = lpmu_schedule(&view, req, n);
 	if (!err && !extra && c->regs.used_pmds && drop_preferences(req, n))
