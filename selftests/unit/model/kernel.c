@@ -148,6 +148,7 @@ bool kernel_nmi(void)
 	say("  NMI");
 	if (!noise(4))
 		perf_read_some();
+	model.seen.nmis++;
 	model.seen.nmis_in_driver += this_cpu->c->interrupting && this_cpu->c->sections;
 	handled = nmi_handler(NMI_LOCAL, &regs) == NMI_HANDLED;
 	say("  NMI returns, %s", handled ? "handled" : "not handled");

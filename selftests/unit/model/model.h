@@ -186,7 +186,7 @@ struct group {
 
 /* How often the rare things happened, to show that a run has met them. */
 struct coverage {
-	u64 steps, nmis_in_driver, samples, scrubs, moves, refusals, wraps, rdpmc_checks;
+	u64 steps, nmis, nmis_in_driver, samples, scrubs, moves, refusals, wraps, rdpmc_checks;
 	u64 throttles, free_trips;
 };
 

@@ -205,7 +205,7 @@ static bool only_plain_events(void)
 /* The point of the lazy policy: a task leaves and comes back, and no register is written. */
 static void step_round_trip(void)
 {
-	u64 writes, refusals = model.seen.refusals;
+	u64 writes, nmis, refusals = model.seen.refusals;
 	int task = this_cpu->task;
 	bool plain;
 
@@ -215,9 +215,13 @@ static void step_round_trip(void)
 	perf_switch_to(task);
 	plain = only_plain_events();
 	writes = this_cpu->writes;
+	nmis = model.seen.nmis;
 	perf_switch_to(NOWHERE);
 	perf_switch_to(task);
 	if (model.policy != LPMU_LAZY || !plain || this_cpu->pce || model.seen.refusals != refusals)
+		return;
+	/* The handler writes the registers of a steady event, and that is not the switch's doing. */
+	if (this_cpu->c->interrupting && model.seen.nmis != nmis)
 		return;
 	model.seen.free_trips += task != NOWHERE && this_cpu->c->assigned;
 	REQUIRE(this_cpu->writes == writes, FAULT_WRITES, "a round trip made %llu writes",
