@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* lazypmu bench: finds the drivers, chooses the rows, and measures them in turns. */
 #include <fnmatch.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #include "bench.h"
