@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 OUTPUT ?= $(CURDIR)
-TEST_GEN_PROGS := driver registers
+TEST_GEN_PROGS := driver extensions registers
 TEST_PROGS_EXTENDED := arguments.sh
 LOCAL_HDRS := emu_test.h
 

@@ -73,27 +73,9 @@ static bool applies(const struct raw_event *event)
 	return on_atom() ? !strcmp(event->profiles, "atom") : profile_in(event->profiles);
 }
 
-/* An event of the built-in PMU that covers this CPU. */
-static struct perf_event_attr generic(uint64_t config)
-{
-	const char *name = !hw.hybrid ? "cpu" : on_atom() ? "cpu_atom" : "cpu_core";
-	char path[LINE_BYTES];
-
-	snprintf(path, sizeof(path), LAZYPMU_DEVICES "/%s/type", name);
-	pmu.cpu = -1;
-	pmu.type = file_number(path, -1);
-	must(pmu.type >= 0, "the built-in driver has not registered '%s'", name);
-	return generic_attr(PERF_TYPE_HARDWARE, config);
-}
-
 static struct perf_event_attr branches(void)
 {
 	return generic(PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
-}
-
-static uint64_t read_event(long fd)
-{
-	return event_count(fd);
 }
 
 static uint64_t counts(struct perf_event_attr attr, void (*workload)(long turns))

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "emu_test.h"
+#include "event.h"
 
 /* A prime, so that a stray count is unlikely to divide. */
 #define TURNS		7
@@ -83,4 +84,21 @@ bool visit_cpu(int cpu)
 bool on_atom(void)
 {
 	return hw.hybrid && emu_call(0x1a, 0, 0).eax >> 24 == CORE_TYPE_ATOM;
+}
+
+struct perf_event_attr generic(uint64_t config)
+{
+	const char *name = !hw.hybrid ? "cpu" : on_atom() ? "cpu_atom" : "cpu_core";
+	char path[LINE_BYTES];
+
+	snprintf(path, sizeof(path), LAZYPMU_DEVICES "/%s/type", name);
+	pmu.cpu = -1;
+	pmu.type = file_number(path, -1);
+	must(pmu.type >= 0, "the built-in driver has not registered '%s'", name);
+	return generic_attr(PERF_TYPE_HARDWARE, config);
+}
+
+uint64_t read_event(long fd)
+{
+	return event_count(fd);
 }

@@ -57,6 +57,12 @@ bool visit_cpu(int cpu);
 /** on_atom() - whether this CPU is the smaller type of a hybrid */
 bool on_atom(void);
 
+/** generic() - a generic event of the built-in PMU that covers this CPU */
+struct perf_event_attr generic(uint64_t config);
+
+/** read_event() - a gauge's reading of the event @fd */
+uint64_t read_event(long fd);
+
 #define for_each_cpu(cpu)	for (int cpu = 0; visit_cpu(cpu); cpu++)
 
 #define EMU_TEST_MAIN							\
