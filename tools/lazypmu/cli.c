@@ -219,9 +219,7 @@ void put_bool(json_object *parent, const char *key, bool truth)
 
 void print_json(json_object *report)
 {
-	puts(json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY |
-					    JSON_C_TO_STRING_SPACED |
-					    JSON_C_TO_STRING_NOSLASHESCAPE));
+	puts(json_object_to_json_string_ext(report, JSON_STYLE));
 	json_object_put(report);
 }
 

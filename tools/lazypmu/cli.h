@@ -13,6 +13,8 @@
 #define LAZYPMU_SYSFS	PMU_DEVICES "/lazypmu"
 #define SOLE_MODE	"initcall_blacklist=init_hw_perf_events"
 #define MAX_CPU		8191
+#define JSON_STYLE \
+	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
 
 enum exit_status {
 	EXIT_YES,
@@ -35,7 +37,8 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command status_command, doctor_command, plan_command, bench_command;
+extern const struct command status_command, doctor_command, plan_command, count_command,
+	bench_command;
 
 /* Set by --json. */
 extern bool want_json;

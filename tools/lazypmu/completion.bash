@@ -6,14 +6,14 @@ _lazypmu() {
 	local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} words='' head='' model=() i
 
 	if [ "$COMP_CWORD" = 1 ]; then
-		words='status doctor plan bench --help --version'
-	elif [[ $previous == @(-f|--file) ]]; then
+		words='status doctor plan count bench --help --version'
+	elif [[ $previous == @(-f|--file|--save|--against) ]]; then
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$word")
 		return
 	elif [ "$previous" = --cpu ]; then
 		words=$("$program" plan --list-cpus)
-	elif [[ $previous == @(-C|--on-cpu|-r|--rounds) ]]; then
+	elif [[ $previous == @(-C|--on-cpu|-r|--rounds|--limit) ]]; then
 		words=''
 	elif [[ $word == -* ]]; then
 		words="--help $("$program" "$command" --help 2>/dev/null | grep -oE -- '--[a-z-]+')"

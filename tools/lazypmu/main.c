@@ -8,7 +8,7 @@
 #include "suggest.h"
 
 static const struct command *const commands[] = {
-	&status_command, &doctor_command, &plan_command, &bench_command, NULL
+	&status_command, &doctor_command, &plan_command, &count_command, &bench_command, NULL
 };
 static const struct command *command;
 
@@ -36,13 +36,13 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
 	};
+	int letter, lead = strspn(letters, "+-");
 	char all[32];
-	int letter;
 
 	for (int i = 0; options[i].name; i++)
 		names[2 + i] = options[i];
-	/* A leading '-' must stay in front. */
-	snprintf(all, sizeof(all), "%s:hj%s", *letters == '-' ? "-" : "", letters + (*letters == '-'));
+	/* A leading '-' or '+' must stay in front. */
+	snprintf(all, sizeof(all), "%.*s:hj%s", lead, letters, letters + lead);
 	while ((letter = getopt_long(argc, argv, all, names, NULL)) == 'j')
 		want_json = true;
 

@@ -20,9 +20,6 @@
 /* Far more than any PMU has. It bounds the memory that one CPU's report takes. */
 #define MAX_CPU_COUNTERS	256
 
-#define JSON_STYLE \
-	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
-
 static const char *const masks[] = { "used_pmds", "used_pmcs", "dirty_pmds", NULL };
 static const char *const totals[] = {
 	"writes", "avoided", "reads", "scrubs", "moves", "interrupts", "throttles", NULL

@@ -4,7 +4,7 @@
 # shellcheck source=selftests/cli/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-COMMANDS=(status doctor plan bench)
+COMMANDS=(status doctor plan count bench)
 
 refuses_bad_usage() {
 	exits 2 lazypmu
