@@ -34,6 +34,7 @@ need_apt() {
 
 build_root() {
 	local dir=$1 uri
+	shift
 
 	uri=$(mirror)
 	apt_settings >"$dir.conf"
@@ -44,23 +45,27 @@ build_root() {
 		--dpkgopt='path-exclude=/usr/share/doc/*' \
 		--dpkgopt='path-exclude=/usr/share/locale/*' \
 		--dpkgopt='path-exclude=/usr/share/man/*' \
-		--include="$(words "$VM/packages" | paste -sd,)" \
+		--include="$(words "$@" | paste -sd,)" \
 		"$SUITE" - "deb $uri $SUITE main" |
 		tar -x -C "$dir" --no-same-owner --exclude='./dev/*'
 	rm "$dir.conf"
 }
 
-# Sets ROOT.
-want_root() {
+# root_of WHAT LIST...: sets ROOT to one with the packages that these files name.
+root_of() {
 	local name
 
-	name=root-$SUITE-$(words "$VM/packages" | sort | digest)
+	name=root-$SUITE-$(words "${@:2}" | sort | digest)
 	ROOT=$CACHE/$name
 	[ -d "$ROOT" ] && return
 	need_apt
 	need mmdebstrap mmdebstrap
 	[ "$EUID" = 0 ] || need newuidmap uidmap
-	cached "$name" "the Debian root (about 4 minutes)" build_root
+	cached "$name" "$1" build_root "${@:2}"
+}
+
+want_root() {
+	root_of "the Debian root (about 4 minutes)" "$VM"/packages{.here,}
 }
 
 # Changes to DIR and gives apt fresh package lists of its own there, so

@@ -7,11 +7,16 @@
 AS_ROOT=()
 [ "$EUID" = 0 ] || AS_ROOT=(--unshare-user --uid 0 --gid 0)
 
+# Whoever has the source in the cache may change the emulator, and keeps its objects too.
 build_qemu() {
-	local dir=$1 work=$CACHE/qemu-work
+	local dir=$1 source=$CACHE/qemu-source-$SUITE work=$CACHE/qemu-work
 
-	mkdir -p "$work"
-	in_root -- "$TOP/tools/emu/build" "$QEMU_SRC" "$work" "$dir/qemu"
+	if [ ! -d "$source" ]; then
+		source=$dir/source work=$dir/work
+		(build_qemu_source "$source")
+	fi
+	in_root -- "$TOP/tools/emu/build" "$source/qemu" "$work" "$dir/qemu"
+	rm -rf "$dir"/{source,work}
 }
 
 # Sets QEMU.
@@ -22,7 +27,6 @@ want_qemu() {
 	[ -n "$QEMU" ] && return
 	name=qemu-$(cd "$TOP/tools/emu" && find . -type f ! -name qemu-args -print0 |
 		LC_ALL=C sort -z | xargs -0 sha256sum | digest)
-	want_qemu_source
 	cached "$name" "the emulator (6 minutes the first time)" build_qemu
 	QEMU=$CACHE/$name/qemu
 }
@@ -37,7 +41,7 @@ want_guest() {
 
 	name=guest-$(<"$KERNEL/release")-$({
 		echo "${ROOT##*/} ${KERNEL##*/}"
-		cat "$VM/build-guest" "$VM/guest/initramfs-init"
+		cat "$VM"/{build-guest,build-initrd,guest/initramfs-init}
 	} | digest)
 	cached "$name" "the guest's disk" build_guest
 	# shellcheck disable=SC2034 # the result
@@ -63,12 +67,11 @@ build_checkout() {
 		make -s -j"$(nproc)" KDIR="$KERNEL/build" KSRC="$KSRC" "$@" module tools selftests
 }
 
-# make_run_disk IMAGE DIR WITH_CHECKOUT [MAKE-ARGUMENT...]: a disk of DIR's files
-# and the guest's init, and perhaps of the checkout, built for KERNEL.
+# make_run_disk IMAGE DIR WITH_CHECKOUT [MAKE-ARGUMENT...]: a disk of DIR's files,
+# and perhaps of the checkout, built for KERNEL.
 make_run_disk() {
 	local image=$1 dir=$2 stage
 
-	cp "$VM/guest/init" "$dir"
 	(
 		if [ -n "$3" ]; then
 			stage=$CACHE/build-$(<"$KERNEL/release")-$(echo "$TOP $KERNEL" | digest)

@@ -8,6 +8,8 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 VM=$TOP/tools/vm
 CACHE=${LAZYPMU_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lazypmu}
 KERNELS=(6.12 7.3 6.12-rt)
+# What in_root() gives bwrap before anything else.
+ROOT_OPTIONS=()
 
 # A failure of ours, as opposed to one of the user's command; as in env(1).
 EXIT_TOOL=125
@@ -34,9 +36,9 @@ digest() {
 	sha256sum | cut -c1-12
 }
 
-# The words of a list file, without its comments.
+# The words of some list files, without their comments.
 words() {
-	sed 's/#.*//' "$1" | xargs -n1
+	sed 's/#.*//' "$@" | tr -s ' \n' '\n' | grep .
 }
 
 # need COMMAND PACKAGE: install a host prerequisite, or say how to.
@@ -136,7 +138,7 @@ in_root() {
 	for dir in bin sbin lib lib64; do
 		binds+=(--symlink "usr/$dir" "/$dir")
 	done
-	bwrap "${binds[@]}" --dev /dev --proc /proc --ro-bind /sys /sys \
+	bwrap "${ROOT_OPTIONS[@]}" "${binds[@]}" --dev /dev --proc /proc --ro-bind /sys /sys \
 		--bind /tmp /tmp --tmpfs /var/tmp \
 		--bind "$TOP" "$TOP" --bind "$CACHE" "$CACHE" \
 		--unshare-pid --die-with-parent --unsetenv TMPDIR --setenv MAKE_TMPDIR /var/tmp \
