@@ -18,6 +18,8 @@ release = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 module-file = $(DESTDIR)/lib/modules/$(release)/updates/lazypmu.ko
 header-file = $(DESTDIR)$(PREFIX)/include/lazypmu.h
 dkms-dir = $(DESTDIR)/usr/src/lazypmu-$(PACKAGE_VERSION)
+vm-dir = $(DESTDIR)$(PREFIX)/src/lazypmu-vm
+vm-file = $(DESTDIR)$(PREFIX)/bin/lazypmu-vm
 depmod = $(if $(DESTDIR),:,depmod $(release))
 
 # Any kernel tree will do. Debian's is fetched only if a recipe asks for it.
@@ -27,7 +29,8 @@ ksrc-vars = $(foreach dir,$(KSRC),KSRC=$(dir) \
 	PMU_EVENTS_DIR=$(dir)/tools/perf/pmu-events/arch/x86)
 
 .PHONY: module tools selftests unit demo test lint stress bench bench-page check-host \
-	compile_commands.json deb clean help install install-module install-tools install-dkms uninstall
+	compile_commands.json deb clean help install install-module install-tools install-vm \
+	install-dkms uninstall
 
 module:
 	@test -e $(KDIR)/Makefile || { \
@@ -74,7 +77,7 @@ lint:
 check-host: module selftests
 	@set -f; tools/ci/check-host $(ONLY)
 
-install: install-module install-tools
+install: install-module install-tools install-vm
 
 install-module: module
 	install -D -m 644 lazypmu.ko "$(module-file)"
@@ -84,13 +87,21 @@ install-tools: tools
 	$(MAKE) -C tools/lazypmu install PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)"
 	install -D -m 644 include/lazypmu.h "$(header-file)"
 
+# lazypmu-vm builds what it runs from these sources. A file of an older version must not stay.
+install-vm:
+	rm -rf "$(vm-dir)"
+	install -d "$(vm-dir)" "$(DESTDIR)$(PREFIX)/bin"
+	tools/vm/list-sources | tar -c --mode=a+rX,go-w -T - | tar -xp --no-same-owner -C "$(vm-dir)"
+	chmod -R a+rX "$(vm-dir)"
+	ln -sf ../src/lazypmu-vm/tools/vm/run "$(vm-file)"
+
 install-dkms:
 	@for file in $(MODULE_SOURCES); do \
 		install -D -m 644 $$file "$(dkms-dir)/$$file" || exit; done
 
 uninstall:
 	$(MAKE) -C tools/lazypmu uninstall PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)"
-	rm -f "$(header-file)"
+	rm -rf "$(header-file)" "$(vm-file)" "$(vm-dir)"
 	if [ -e "$(module-file)" ]; then rm "$(module-file)"; $(depmod); fi
 
 deb:
@@ -118,9 +129,9 @@ On this machine:
   make tools       the lazypmu command
   make selftests   the kselftests; KSRC=LINUX-TREE avoids a download
   make unit        build and run the unit tests
-  make install     the module and the command; takes PREFIX and DESTDIR
-                   (or install-module, install-tools, install-dkms)
-  make uninstall   remove the module and the command
+  make install     the module, the command and lazypmu-vm; takes PREFIX and DESTDIR
+                   (or install-module, install-tools, install-vm, install-dkms)
+  make uninstall   remove those three
   make check-host  as root: load the module and run the kselftests on the real PMU
   make clean
 
@@ -131,7 +142,7 @@ In a Debian root and a guest, which are fetched and cached on first use:
   make bench       the benchmarks, compared with the manual's figures;
                    bench-page also replaces those
   make lint        every linter; ONLY='CHECK...' picks some
-  make deb         the DKMS and tools packages, in build/
+  make deb         the DKMS, tools and lazypmu-vm packages, in build/
 endef
 
 help:

@@ -62,6 +62,7 @@ staged_install_uninstall_and_clean() {
 	capture out make -C tree -j"$(nproc)" install "${where[@]}"
 	(cd "a stage" && find . -type f) >installed
 	expect '^\./opt/x/bin/lazypmu$' installed
+	capture out "a stage/opt/x/bin/lazypmu-vm" --help
 	expect '^\./opt/x/include/lazypmu\.h$' installed
 	expect "^\./lib/modules/$(modinfo -F vermagic tree/lazypmu.ko | sed 's/ .*//; s/+/./')/updates/lazypmu\.ko\$" installed
 	between 1 1 "$(grep -vc '^\./opt/x/' installed)" "the number of files outside PREFIX"
@@ -73,7 +74,7 @@ staged_install_uninstall_and_clean() {
 	expect '/tree/sched/search\.c$' compiled
 
 	capture out make -C tree uninstall "${where[@]}"
-	find "a stage" -type f >left
+	find "a stage" ! -type d >left
 	reject . left
 
 	capture out make -C tree clean
