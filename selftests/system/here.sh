@@ -97,6 +97,8 @@ streams_pass_through() {
 	[ "$(grep -v '^run: ' err)" = error ]
 	mkfifo never
 	exits 139 vm -- sh -c 'sleep 999 & kill -SEGV $$' <>never
+	{ vm -- yes </dev/null || echo $? >status; } | head -n1 >out
+	expect '^141$' status
 }
 
 a_count_repeats_over_two_boots() {
