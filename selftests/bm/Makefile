@@ -8,4 +8,6 @@ LOCAL_HDRS := bm.h
 
 $(addprefix $(OUTPUT)/,$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED)): patterns.S
 
+$(OUTPUT)/return_chain: private LDFLAGS += -nostartfiles -static
+
 include ../lib/common.mk
