@@ -28,7 +28,7 @@ ksrc-vars = $(foreach dir,$(KSRC),KSRC=$(dir) \
 	KSELFTEST_DIR=$(dir)/tools/testing/selftests \
 	PMU_EVENTS_DIR=$(dir)/tools/perf/pmu-events/arch/x86)
 
-.PHONY: module tools selftests unit demo test lint stress bench bench-page check-host \
+.PHONY: module tools selftests unit demo test test-more lint stress bench bench-page check-host \
 	compile_commands.json deb clean help install install-module install-tools install-vm \
 	install-dkms uninstall
 
@@ -67,6 +67,9 @@ bench-page:
 
 test:
 	@set -f; tools/ci/run-plan tools/ci/test.plan $(ONLY)
+
+test-more:
+	@set -f; tools/ci/run-plan --beside tools/ci/test.plan tools/ci/more.plan $(ONLY)
 
 stress:
 	@set -f; tools/ci/run-plan --beside tools/ci/test.plan tools/ci/stress.plan $(ONLY)
@@ -137,7 +140,8 @@ On this machine:
 
 In a Debian root and a guest, which are fetched and cached on first use:
   make demo        one perf stat before and after insmod, and the cost of a switch
-  make test        every test; ONLY='JOB...' picks from tools/ci/test.plan
+  make test        the tests; ONLY='JOB...' picks from tools/ci/test.plan
+  make test-more   some of them on more kernels and profiles, and 'make install' from a clone
   make stress      the long tests; ONLY picks from tools/ci/stress.plan
   make bench       the benchmarks, compared with the manual's figures;
                    bench-page also replaces those
