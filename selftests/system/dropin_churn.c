@@ -10,7 +10,7 @@
 #define PERIOD		50021
 
 static struct progress {
-	uint64_t seed, runs;
+	uint64_t seed, runs, restarts;
 } *progress;
 
 static long below(long limit)
@@ -29,6 +29,36 @@ static void roam(long worker)
 	srand48(progress->seed * 8 + worker);
 }
 
+/*
+ * A suspend freezes the tasks, and that can make one repeat a system call. It then truly retires
+ * one more instruction, which is a branch. Such a call first ends with one of the kernel's own
+ * errors, -512 to -516. The scripts turn this event on and off together with the task's others.
+ */
+static int watch_restarts(void)
+{
+	struct perf_event_attr attr;
+	int fd;
+
+	must(!lazypmu_parse("raw_syscalls:sys_exit", &attr), "there is no tracepoint sys_exit");
+	attr.disabled = 1;
+	attr.inherit = 1;
+	attr.read_format = READ_TIMES;
+	fd = event_open(&attr);
+	event_ioctl(fd, PERF_EVENT_IOC_SET_FILTER, (long)"ret <= -512 && ret >= -516");
+	return fd;
+}
+
+/* Runs @work, and returns how many system calls it has repeated. */
+static uint64_t run_with_restarts(const struct work *work, int restarts)
+{
+	uint64_t before = event_count(restarts), repeated;
+
+	work_run(work);
+	repeated = event_count(restarts) - before;
+	__atomic_add_fetch(&progress->restarts, repeated, __ATOMIC_RELAXED);
+	return repeated;
+}
+
 static void count_run(void)
 {
 	__atomic_add_fetch(&progress->runs, 1, __ATOMIC_RELAXED);
@@ -38,6 +68,7 @@ static void count_run(void)
 static void count_with_children(void *unused)
 {
 	struct perf_event_attr attr = event_attr("instructions");
+	int restarts = watch_restarts();
 
 	roam(1);
 	attr.inherit = 1;
@@ -50,8 +81,7 @@ static void count_with_children(void *unused)
 
 			work_fork(&work);
 			work_sleep(&work);
-			work_run(&work);
-			expected += work_instructions(&work, true);
+			expected += run_with_restarts(&work, restarts) + work_instructions(&work, true);
 			must_count("the inherited count", event_count(fd), expected);
 			usleep(below(5000));
 		}
@@ -63,6 +93,7 @@ static void count_with_children(void *unused)
 static void sample_with_changing_periods(void *unused)
 {
 	struct perf_event_attr attr = sampling_attr("branches", PERIOD);
+	int restarts = watch_restarts();
 
 	roam(2);
 	for (;;) {
@@ -77,8 +108,7 @@ static void sample_with_changing_periods(void *unused)
 
 			event_ioctl(ring.fd, PERF_EVENT_IOC_PERIOD, (long)&period);
 			work_sleep(&work);
-			work_run(&work);
-			expected += work_branches(&work, false);
+			expected += run_with_restarts(&work, restarts) + work_branches(&work, false);
 			must_count("the sampler's count", event_count(ring.fd), expected);
 			due = work_branches(&work, false) / period;
 			must(in_range("the samples", ring_drain(&ring), due - !!due, due + 1),
@@ -94,6 +124,7 @@ static void fork_under_a_sampler(void *unused)
 {
 	struct perf_event_attr attr = sampling_attr("branches", PERIOD);
 	struct work work = work_new(20, PERIOD);
+	int restarts = watch_restarts();
 
 	roam(3);
 	attr.sample_type |= PERF_SAMPLE_PERIOD;
@@ -101,9 +132,9 @@ static void fork_under_a_sampler(void *unused)
 	work_fork(&work);
 	for (;; count_run()) {
 		int fd = event_open(&attr);
+		uint64_t expected = run_with_restarts(&work, restarts) + work_branches(&work, true);
 
-		work_run(&work);
-		must_count("the forking count", event_count(fd), work_branches(&work, true));
+		must_count("the forking count", event_count(fd), expected);
 		close(fd);
 		usleep(below(50000));
 	}
@@ -170,8 +201,8 @@ TEST(counts_stay_exact_through_loads_and_unloads)
 	for (int i = 0; i < ARRAY_SIZE(workers); i++)
 		child_kill(pids[i]);
 	dropin_load("");
-	note("LAZYPMU_FUZZ_SEED=%lu: %ld loads, %ld hotplugs, %ld sleeps, %ld changes of hands on the first CPU, %lu exact runs",
-	     progress->seed, loads, plugs, sleeps, changes, progress->runs);
+	note("LAZYPMU_FUZZ_SEED=%lu: %ld loads, %ld hotplugs, %ld sleeps, %ld changes of hands on the first CPU, %lu exact runs, %lu repeated calls",
+	     progress->seed, loads, plugs, sleeps, changes, progress->runs, progress->restarts);
 	EXPECT_GT(changes, loads);
 }
 
