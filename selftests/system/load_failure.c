@@ -4,6 +4,10 @@
 
 #include "module.h"
 
+/* The long form loads the module some 600 times, and each takes seconds on that kernel. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	5400
+
 #define FAIL_NTH	"/proc/thread-self/fail-nth"
 #define FAILSLAB	"/sys/kernel/debug/failslab/"
 
