@@ -110,7 +110,8 @@ the_command_knows_the_mode() {
 	await sh -c '! lazypmu status | grep -q "built-in driver"'
 	exits 0 lazypmu status --json
 	json '[.mode, .cpus[0].driver, .cpus[0].cause]' '["dropin","lazypmu",null]'
-	exits 0 lazypmu doctor
+	# On the hybrid profile, this starts it on an efficient core.
+	exits 0 taskset 2 lazypmu doctor
 	expect 'ok +owner +lazypmu serves' out
 
 	exits 0 taskset 1 perf stat -o /dev/null -e "$LAZYPMU_PMU/branches,config2=1/" -- \

@@ -2,6 +2,7 @@
 /* lazypmu doctor: finds what keeps lazypmu from loading or counting, and says how to cure it. */
 #include <glob.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <sys/klog.h>
 #include <sys/utsname.h>
@@ -373,8 +374,15 @@ static void check_hands(struct doctor *doctor)
 
 static void try_counting(struct doctor *doctor)
 {
+	const char *big_cores = setting(PMU_DEVICES "/cpu_core/cpus");
 	struct lazypmu_counter counter;
+	cpu_set_t first = {};
 
+	/* On a hybrid CPU in drop-in mode, the trial event counts only on a performance core. */
+	if (big_cores) {
+		CPU_SET(atoi(big_cores), &first);
+		sched_setaffinity(0, sizeof(first), &first);
+	}
 	doctor->trial = lazypmu_open(&counter, "lazypmu/branches/u");
 	if (doctor->trial)
 		return;
