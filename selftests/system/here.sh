@@ -112,6 +112,22 @@ a_count_repeats_over_two_boots() {
 	expect '^ +20 +[0-9]{6,}  instructions$' counts
 }
 
+# Runs resume from one snapshot, but must share neither its time nor its random numbers.
+each_run_starts_afresh() {
+	local run before seconds random
+
+	for run in 1 2; do
+		before=$(date +%s)
+		exits 0 vm --no-module -- sh -c 'echo $(date +%s) $(od -An -tx8 -N8 /dev/urandom)
+			perf stat -x, -e instructions:u true' </dev/null
+		read -r seconds random <out
+		between "$before" $(($(date +%s) + 2)) "$seconds" "the guest's clock"
+		echo "$random" >"random$run"
+		between 10000 10000000 "$(stat_count instructions:u err)" instructions
+	done
+	exits 1 cmp random1 random2
+}
+
 code_for_the_named_cpu_runs() {
 	echo 'int a[999]; int main(int n) { for (int i = 0; i < 999; i++) a[i] = i << n; }' |
 		cc -w -O3 -march=skylake -o program -xc -
@@ -176,4 +192,5 @@ need git git
 vm --prepare || exit
 run_tests page_works_from_the_package page_and_workflow_work_from_a_clone \
 	files_and_environment_are_the_callers streams_pass_through a_count_repeats_over_two_boots \
-	code_for_the_named_cpu_runs another_kernel_boots bad_options_are_named root_is_not_needed
+	each_run_starts_afresh code_for_the_named_cpu_runs another_kernel_boots \
+	bad_options_are_named root_is_not_needed

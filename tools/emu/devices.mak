@@ -2,6 +2,7 @@
 # The boards and devices that QEMU is built with.
 CONFIG_I440FX=y
 CONFIG_Q35=y
+CONFIG_ACPI_VMGENID=y
 CONFIG_HPET=y
 CONFIG_ISA_DEBUG=y
 CONFIG_PVPANIC_ISA=y

@@ -6,6 +6,7 @@
 #include "qemu/osdep.h"
 #include "qemu/error-report.h"
 #include "hw/qdev-properties.h"
+#include "migration/vmstate.h"
 #include "system/reset.h"
 #include "pmu.h"
 
@@ -178,4 +179,5 @@ void emu_pmu_create(CPUX86State *env)
     emu_set_lies(pmu, configured_lies(emu_config), emu_config->first_msr,
                  emu_config->last_msr);
     qemu_register_reset(system_reset, pmu);
+    vmstate_register(NULL, pmu->cpu, &emu_vmstate, env);
 }

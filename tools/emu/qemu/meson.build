@@ -13,5 +13,6 @@ i386_system_ss.add(when: 'CONFIG_TCG', if_true: files(
   'log.c',
   'p4.c',
   'registers.c',
+  'snapshot.c',
   'translate.c',
 ))

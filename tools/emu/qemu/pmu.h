@@ -261,6 +261,7 @@ struct EmuPmu {
 
 extern EmuConfig *emu_config;
 extern const EmuFamily emu_intel, emu_amd, emu_p4;
+extern const VMStateDescription emu_vmstate;
 
 /** emu_bits() - A mask of the low @n bits, which may be none. */
 static inline uint64_t emu_bits(unsigned n)
