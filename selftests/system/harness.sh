@@ -192,6 +192,20 @@ bench_marks_the_rows_that_got_worse() {
 		'writes|+0.0%|MORE writes' 'swapped|+0.0%|MORE reads' 'added||new row' | diff - out
 }
 
+# A step that downloads from the guest's release may be the first to need a program of the host.
+the_host_gets_none_of_the_guests_packages() {
+	cat >apt-get <<-'EOF'
+		#!/bin/sh
+		echo "$1 with ${APT_CONFIG:-the lists of the host}" >>calls
+	EOF
+	printf '#!/bin/sh\nshift; exec "$@"\n' >sudo
+	chmod +x apt-get sudo
+	PATH=$PWD:$PATH LAZYPMU_CACHE=$PWD APT_CONFIG=ours bash -c \
+		'. "$0"; need no-such-program no-such-package' "$TOP/tools/vm/lib.sh"
+	expect '^install with the lists of the host$' calls
+	reject ours calls
+}
+
 a_missing_program_fails() {
 	"$TOP/tools/ci/run-programs" 'system/nonesuch*' | { "$TOP/tools/ci/ktap.py" || true; } >out
 	expect '^0 passed, 1 failed' out
@@ -202,4 +216,5 @@ run_tests run_passes_on_arguments_output_and_status run_fails_on_a_kernel_warnin
 	run_fails_if_the_guest_goes_away run_times_out run_names_bad_input \
 	cache_recovers_from_an_interrupted_build results_are_summed_strictly \
 	a_test_that_no_job_runs_fails a_skip_is_excused_only_by_a_job_that_has_the_test \
-	ci_always_ends_with_the_sum bench_marks_the_rows_that_got_worse a_missing_program_fails
+	ci_always_ends_with_the_sum bench_marks_the_rows_that_got_worse a_missing_program_fails \
+	the_host_gets_none_of_the_guests_packages

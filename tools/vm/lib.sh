@@ -51,7 +51,8 @@ need() {
 		die "$1 is missing: install your distribution's '$2' package"
 	[ "$EUID" = 0 ] || sudo=(sudo -n)
 	say "installing $2"
-	{ "${sudo[@]}" apt-get update && "${sudo[@]}" "${install[@]}"; } \
+	# Our own package lists are for another release of Debian, and must not reach the host.
+	(unset APT_CONFIG && "${sudo[@]}" apt-get update && "${sudo[@]}" "${install[@]}") \
 		>"$CACHE/install.log" 2>&1 </dev/null ||
 		die "$1 is missing: run 'sudo ${install[*]}'"
 }
