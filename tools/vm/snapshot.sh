@@ -42,8 +42,9 @@ want_snapshot() {
 
 	name=snapshot-$({
 		declare -f qemu_arguments
-		echo "${ROOT##*/} ${QEMU#"$CACHE"} ${HERE_KERNEL##*/} $memory $sole $guest_cmdline"
-		echo "${cpu_args[*]} ${guest_devices[*]}"
+		kernel_cmdline
+		echo "${ROOT##*/} ${QEMU#"$CACHE"} ${HERE_KERNEL##*/} $memory"
+		echo "${cpu_args[*]} ${guest_devices[*]} ${SERIAL_PORTS[*]} $SHARE_DEVICE"
 	} | digest)
 	cached "$name" "a booted guest" build_snapshot
 	SNAPSHOT=$CACHE/$name
