@@ -6,9 +6,6 @@
 
 #include "host/policy.h"
 
-/* How many events a task is taken to have, when the policies are compared. */
-#define TYPICAL_EVENTS	4
-
 static const char * const names[] = {
 	[LPMU_LAZY] = "lazy",
 	[LPMU_GATE] = "gate",
@@ -51,17 +48,18 @@ struct lpmu_costs lpmu_policy_costs(void)
 /*
  * A counter that was stopped needs no new baseline, so gating saves one read for
  * each event in a round trip. It pays for that with a stop and a start: two writes
- * where there is a global control, and else two for each event.
+ * where there is a global control, and else two for each event. It also takes the
+ * longer path through the switch, so it must win by a quarter.
  */
 enum lpmu_policy lpmu_policy(void)
 {
-	unsigned int writes;
+	u64 saved = LPMU_TYPICAL_EVENTS * costs.read, paid;
 
 	if (requested != LPMU_AUTO)
 		return requested;
 
-	writes = lpmu_type(0)->desc.global_ctl ? 2 : 2 * TYPICAL_EVENTS;
-	return TYPICAL_EVENTS * costs.read > writes * costs.write ? LPMU_GATE : LPMU_LAZY;
+	paid = (lpmu_type(0)->desc.global_ctl ? 2 : 2 * LPMU_TYPICAL_EVENTS) * costs.write;
+	return saved > paid + paid / 4 ? LPMU_GATE : LPMU_LAZY;
 }
 
 static int set_policy(const char *val, const struct kernel_param *kp)

@@ -135,10 +135,10 @@ static struct lpmu_regs *reset_this_cpu(const struct lpmu_type *type)
 }
 
 /*
- * Encodes an event for @pmd that any kernel code causes. Returns the option that
- * has @pmd, or LPMU_NONE: some counters of a Pentium 4 have no such event.
+ * Encodes an event for @pmd that any code causes, in kernel or in user mode. Returns the
+ * option that has @pmd, or LPMU_NONE: some counters of a Pentium 4 have no such event.
  */
-static int encode_test_event(const struct lpmu_desc *desc, unsigned int pmd,
+static int encode_test_event(const struct lpmu_desc *desc, unsigned int pmd, bool kernel,
 			     struct lpmu_spec *spec)
 {
 	static const u8 events[] = {
@@ -148,7 +148,7 @@ static int encode_test_event(const struct lpmu_desc *desc, unsigned int pmd,
 	unsigned int i, option;
 
 	for (i = 0; i < ARRAY_SIZE(events); i++) {
-		struct lpmu_raw raw = { .kernel = true };
+		struct lpmu_raw raw = { .kernel = kernel, .user = !kernel };
 		const char *why;
 
 		*spec = (struct lpmu_spec){};
@@ -172,17 +172,17 @@ static u32 testable_pmds(const struct lpmu_desc *desc)
 	u32 pmds = 0;
 
 	lpmu_for_each(pmd, desc->pmd_mask) {
-		if (encode_test_event(desc, pmd, &spec) != LPMU_NONE)
+		if (encode_test_event(desc, pmd, true, &spec) != LPMU_NONE)
 			pmds |= BIT(pmd);
 	}
 	return pmds;
 }
 
 /* Programs @pmd for its test event, if it has one, and leaves it stopped. */
-static void select_test_event(struct lpmu_regs *r, unsigned int pmd)
+static void select_test_event(struct lpmu_regs *r, unsigned int pmd, bool kernel)
 {
 	struct lpmu_spec spec;
-	int option = encode_test_event(r->desc, pmd, &spec);
+	int option = encode_test_event(r->desc, pmd, kernel, &spec);
 
 	if (option == LPMU_NONE)
 		return;
@@ -194,7 +194,7 @@ static bool counts(struct lpmu_regs *r, unsigned int pmd)
 {
 	unsigned int i;
 
-	select_test_event(r, pmd);
+	select_test_event(r, pmd, true);
 	lpmu_write_pmd(r, pmd, 0);
 	lpmu_start_pmds(r, BIT(pmd));
 	/* Reference cycles advance in steps, at the crystal's rate. */
@@ -290,32 +290,52 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why)
 	return 0;
 }
 
+/*
+ * Programs the counters that one write starts for a typical task, and returns them. The
+ * details matter under KVM. It reprograms a host event for each counter that a write starts
+ * or stops, and also at each trapped read while a counter counts the kernel's instructions.
+ */
+static u32 select_typical_events(struct lpmu_regs *r, u32 working)
+{
+	unsigned int left = r->desc->global_ctl ? LPMU_TYPICAL_EVENTS : 1, pmd;
+	u32 pmds = 0;
+
+	lpmu_for_each(pmd, (working & ~r->desc->guarded_pmds) ?: working) {
+		select_test_event(r, pmd, false);
+		pmds |= BIT(pmd);
+		if (!--left)
+			break;
+	}
+	return pmds;
+}
+
 /* The switch policies trade reads of counters against writes that start and stop them. */
 static void time_this_cpu(void *result)
 {
 	const struct lpmu_type *type = this_cpu_read(cpu_type);
-	unsigned int pmd = __ffs(lpmu_working_pmds(type)), i;
 	struct lpmu_costs best = { U64_MAX, U64_MAX };
 	struct lpmu_regs *r = reset_this_cpu(type);
+	u32 pmds = select_typical_events(r, lpmu_working_pmds(type));
 	u64 overhead = U64_MAX;
+	unsigned int i;
 
-	select_test_event(r, pmd);
 	for (i = 0; i < 16; i++) {
-		u64 t0, t1, t2, t3;
+		u64 t0, t1, t2, t3, t4;
 
 		t0 = rdtsc_ordered();
 		t1 = rdtsc_ordered();
-		lpmu_start_pmds(r, BIT(pmd));
+		lpmu_start_pmds(r, pmds);
 		t2 = rdtsc_ordered();
-		lpmu_read_pmd(r, pmd);
+		lpmu_read_pmd(r, __ffs(pmds));
 		t3 = rdtsc_ordered();
-		lpmu_stop_pmds(r, BIT(pmd));
+		lpmu_stop_pmds(r, pmds);
+		t4 = rdtsc_ordered();
 
 		overhead = min(overhead, t1 - t0);
-		best.write = min(best.write, t2 - t1);
+		best.write = min(best.write, (t2 - t1 + t4 - t3) / 2);
 		best.read = min(best.read, t3 - t2);
 	}
-	lpmu_wipe(r, BIT(pmd));
+	lpmu_wipe(r, pmds);
 
 	best.write -= min(overhead, best.write);
 	best.read -= min(overhead, best.read);

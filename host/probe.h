@@ -10,10 +10,13 @@
 
 #include "host/core_type.h"
 
+/* How many events a task is taken to have, when the policies are compared. */
+#define LPMU_TYPICAL_EVENTS	4
+
 /**
  * struct lpmu_costs - what register accesses take, in TSC cycles
  * @read:	a read of a counter
- * @write:	a write to a control register
+ * @write:	a write that starts or stops counters
  */
 struct lpmu_costs {
 	u64 read;
