@@ -36,13 +36,15 @@ build_snapshot() {
 	mv "$work"/{state,console} "$1"
 }
 
-# Sets SNAPSHOT, and has the emulator start from it.
+# Sets SNAPSHOT, and has the emulator start from it. The guest has measured the rate of the host's
+# TSC, so a cache that moves to another model of CPU gets a new one.
 want_snapshot() {
 	local name
 
 	name=snapshot-$({
 		declare -f qemu_arguments
 		kernel_cmdline
+		grep -m1 '^model name' /proc/cpuinfo
 		echo "${ROOT##*/} ${QEMU#"$CACHE"} ${HERE_KERNEL##*/} $memory"
 		echo "${cpu_args[*]} ${guest_devices[*]} ${SERIAL_PORTS[*]} $SHARE_DEVICE"
 	} | digest)
