@@ -106,7 +106,9 @@ a_count_repeats_over_two_boots() {
 
 	seq 5000 >numbers
 	for boot in 1 2; do
-		vm -- sh -c 'for _ in $(seq 10); do lazypmu count sha1sum numbers; done' </dev/null >boot$boot
+		# The loop's variable must stay out of the environment, and _ would not.
+		vm -- sh -c 'unset n; for n in $(seq 10); do lazypmu count sha1sum numbers; done' \
+			</dev/null >boot$boot
 	done
 	grep -h ' instructions$' boot1 boot2 | uniq -c >counts
 	expect '^ +20 +[0-9]{6,}  instructions$' counts
