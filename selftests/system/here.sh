@@ -120,7 +120,8 @@ each_run_starts_afresh() {
 
 	for run in 1 2; do
 		before=$(date +%s)
-		exits 0 vm --no-module -- sh -c 'echo $(date +%s) $(od -An -tx8 -N8 /dev/urandom); dmesg
+		exits 0 vm --no-module -- sh -c 'echo $(date +%s) $(od -An -tx8 -N8 /dev/urandom)
+			dmesg
 			perf stat -x, -e instructions:u true' </dev/null
 		expect 'crng reseeded due to virtual machine fork' out
 		read -r seconds random <out

@@ -9,7 +9,8 @@ NESTED_HOST_MIB=512
 # Checks the options of a nested run, and gives them its defaults.
 settle_nested() {
 	: "${profile:=zen4}" "${cpus:=1}"
-	[[ -z $here$own_kernel$debug ]] || die "--nested goes with none of --here, --debug and --kernel PATH"
+	[[ -z $here$own_kernel$debug ]] ||
+		die "--nested goes with none of --here, --debug and --kernel PATH"
 }
 
 # Prints the job of the host, whose command starts the guest.
