@@ -8,9 +8,9 @@
  *
  *  - If the CPU is idle, an IPI can do that.
  *  - If it is running a task, our own thread must preempt that task.
- *  - If that task is a real-time one or its CPU is isolated, we leave it alone
- *    until one of our events runs there. Mapped pages offer no counter on that CPU
- *    meanwhile, so their readers use read() instead.
+ *  - If that task is a user's real-time one or its CPU is isolated, we leave it
+ *    alone until one of our events runs there. Mapped pages offer no counter on that
+ *    CPU meanwhile, so their readers use read() instead.
  *
  * This would be needless if cr4_update_pce() were exported.
  */

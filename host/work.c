@@ -16,9 +16,10 @@
 
 bool lpmu_current_is_sensitive(void)
 {
+	bool real_time = rt_or_dl_task_policy(current) && !(current->flags & PF_KTHREAD);
 	unsigned int cpu = smp_processor_id();
 
-	return rt_or_dl_task(current) || cpu_is_isolated(cpu) || tick_nohz_full_cpu(cpu);
+	return real_time || cpu_is_isolated(cpu) || tick_nohz_full_cpu(cpu);
 }
 
 /* Each half stays on one workqueue, or cancelling it could miss a call that is running. */

@@ -44,9 +44,11 @@ bool lpmu_work_cancel(struct lpmu_work *work);
 /**
  * lpmu_current_is_sensitive() - see whether this CPU's task should not be disturbed
  *
- * The caller must not be able to migrate.
+ * The caller must not be able to migrate. A real-time kernel thread does not count,
+ * nor does a priority that a task has inherited through a lock: on PREEMPT_RT both
+ * come and go all the time on CPUs that run only ordinary programs.
  *
- * Return: true if the task is a real-time one, or the CPU is isolated.
+ * Return: true if the task is a user's real-time one, or the CPU is isolated.
  */
 bool lpmu_current_is_sensitive(void);
 

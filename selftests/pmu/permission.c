@@ -4,9 +4,10 @@
 
 #define AFTER_EXEC	"LAZYPMU_TEST_AFTER_EXEC"
 
-/* A thread that never enters the kernel while it waits, so no switch can update its CPU. */
+/* Unless it naps, it never enters the kernel while it waits, so no switch can update its CPU. */
 struct watcher {
 	pthread_t thread;
+	bool naps;
 	int asked, answered;
 	bool allowed;
 };
@@ -18,7 +19,8 @@ static void *watch(void *arg)
 	cpu_move(1);
 	for (int question = 1;; question++) {
 		while (__atomic_load_n(&watcher->asked, __ATOMIC_ACQUIRE) < question)
-			;
+			if (watcher->naps)
+				usleep(1);
 		watcher->allowed = rdpmc_allowed();
 		__atomic_store_n(&watcher->answered, question, __ATOMIC_RELEASE);
 	}
@@ -70,23 +72,38 @@ TEST(from_first_mmap_to_last_munmap)
 	}
 }
 
+static void must_follow_the_mapping(struct watcher *watcher, int rounds)
+{
+	int fd = counter_open("branches");
+
+	must(!pthread_create(&watcher->thread, NULL, watch, watcher), "cannot start a thread");
+	must(!watcher_allowed(watcher), "RDPMC works before the first mmap");
+	for (int i = 0; i < rounds; i++) {
+		struct perf_event_mmap_page *page = event_map(fd);
+
+		must(watcher_allowed(watcher), "RDPMC faults after mmap %d", i);
+		event_unmap(page);
+		must(!watcher_allowed(watcher), "RDPMC works after munmap %d", i);
+	}
+}
+
 TEST(in_a_thread_that_is_running)
 {
 	static struct watcher watcher;
-	int fd;
 
 	REQUIRE_RDPMC();
 	REQUIRE_TWO_CPUS();
-	fd = counter_open("branches");
-	ASSERT_EQ(0, pthread_create(&watcher.thread, NULL, watch, &watcher));
-	EXPECT_FALSE(watcher_allowed(&watcher));
-	for (int i = 0; i < 3; i++) {
-		struct perf_event_mmap_page *page = event_map(fd);
+	must_follow_the_mapping(&watcher, 3);
+}
 
-		EXPECT_TRUE(watcher_allowed(&watcher));
-		event_unmap(page);
-		EXPECT_FALSE(watcher_allowed(&watcher));
-	}
+/* On PREEMPT_RT a real-time kernel thread ends each nap, with the process's mm still loaded. */
+TEST(in_a_thread_that_takes_turns_with_kernel_threads)
+{
+	static struct watcher watcher = { .naps = true };
+
+	REQUIRE_RDPMC();
+	REQUIRE_TWO_CPUS();
+	must_follow_the_mapping(&watcher, 100);
 }
 
 static void note_permission(void *allowed)
