@@ -10,6 +10,7 @@
 #include "test.h"
 
 #define SLOTS		12
+#define MAX_FILES	(SLOTS + 32)
 #define MAP_BYTES	(2 * PAGE_BYTES)
 #define MIN_STEPS	500
 #define ANY_THREAD	_BITULL(21)
@@ -143,13 +144,16 @@ static void reopen(struct slot *slot)
 	int cpu = pid < 0 || one_in(5) ? cpu_number(below(MAX_CPUS)) : -1;
 	struct slot *leader = one_in(3) ? &slots[below(SLOTS)] : NULL;
 	uint64_t unplugs = __atomic_load_n(&run->unplugged, __ATOMIC_ACQUIRE);
+	int fd;
 
 	attr.pinned = !pid && (!leader || leader->fd < 0) && one_in(5);
 	if (slot->page)
 		toggle_mapping(slot);
 	close(slot->fd);
+	fd = open_in_group(&attr, pid, cpu, leader);
+	must(fd < MAX_FILES, "the worker has leaked descriptors");
 	*slot = (struct slot) {
-		.fd = MAX(open_in_group(&attr, pid, cpu, leader), -1),
+		.fd = MAX(fd, -1),
 		.own = !pid,
 		.cpu_wide = pid < 0,
 		.unplugs = unplugs,
