@@ -47,15 +47,17 @@ each_kind_of_trouble_is_known() {
 	. "$TOP/tools/vm/trouble.sh"
 	for line in 'WARNING: CPU: 1 PID: 9 at a.c:1 f+0x1/0x2' 'WARNING: a.c:1 at f+0x1/0x2, CPU#1' \
 		'WARNING: possible circular locking dependency detected' \
+		'WARNING: stack going in the wrong direction? at f+0x1/0x2 [lazypmu]' \
 		'BUG: KASAN: slab-use-after-free in f' 'watchdog: BUG: soft lockup - CPU#0' \
 		'kernel BUG at a.c:1!' 'Oops: 0000 [#1]' 'UBSAN: shift-out-of-bounds in a.c:1:2'; do
 		printf '%s\n' "$line" "[    1.500000] $line" "[    1.500000][    T9] $line" >console
-		between 3 3 "$(grep -cE "$TROUBLE" console)" "the number of matches for '$line'"
+		between 3 3 "$(trouble_in console | wc -l)" "the number of matches for '$line'"
 	done
 	printf '[    0.100000] %s\n' 'Spectre V2 : WARNING: Unprivileged eBPF is enabled' \
 		'Speculative Return Stack Overflow: WARNING: See the manual' \
-		'process: WARNING: polling idle and HT enabled' >console
-	reject "$TROUBLE" console
+		'process: WARNING: polling idle and HT enabled' \
+		'WARNING: stack going in the wrong direction? at asm_exc_page_fault+0xd/0x30' >console
+	between 0 0 "$(trouble_in console | wc -l)" "the number of matches for harmless lines"
 }
 
 run_fails_if_the_guest_goes_away() {
