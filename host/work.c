@@ -26,7 +26,8 @@ bool lpmu_current_is_sensitive(void)
 void lpmu_work_queue(struct lpmu_work *work, unsigned long delay)
 {
 	migrate_disable();
-	if (lpmu_current_is_sensitive())
+	/* A real-time task that lends the caller its priority may be next on this CPU. */
+	if (lpmu_current_is_sensitive() || rt_or_dl_task(current))
 		mod_delayed_work(system_dfl_wq, &work->anywhere, delay);
 	else
 		mod_delayed_work_on(smp_processor_id(), system_percpu_wq, &work->nearby, delay);
