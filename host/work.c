@@ -26,7 +26,7 @@ bool lpmu_current_is_sensitive(void)
 void lpmu_work_queue(struct lpmu_work *work, unsigned long delay)
 {
 	migrate_disable();
-	/* A real-time task that lends the caller its priority may be next on this CPU. */
+	/* If the caller has inherited its priority, the real-time waiter may run here next. */
 	if (lpmu_current_is_sensitive() || rt_or_dl_task(current))
 		mod_delayed_work(system_dfl_wq, &work->anywhere, delay);
 	else
