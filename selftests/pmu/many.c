@@ -44,6 +44,21 @@ static void become_cat(void *arg)
 	sys(execlp("cat", "cat", NULL), "exec cat");
 }
 
+/*
+ * Any flexible event may count nothing, as a rotation can come before the first user
+ * instruction. But every counter was in use for as long as the first event, which is pinned.
+ */
+static void check_counts(int n)
+{
+	uint64_t whole = event_count(fds[0]), sum = 0;
+
+	for (int i = 0; i < n; i++)
+		sum += event_count(fds[i]);
+	must(whole, "the pinned one of %d events never counted", n);
+	must(count_is("the sum of the counts", sum, MIN(n, pmu.fit) * whole),
+	     "%d events did not keep every counter in use", n);
+}
+
 struct cost {
 	long bytes, accesses;
 };
@@ -60,8 +75,10 @@ static struct cost measure(int n)
 	pid = child_start(become_cat, &pp);
 	attr.enable_on_exec = 1;
 	cost.bytes = slab_bytes();
-	for (int i = 0; i < n; i++)
+	for (int i = 0; i < n; i++) {
+		attr.pinned = !i;
 		fds[i] = event_open_at(&attr, pid, -1, -1);
+	}
 	cost.bytes = slab_bytes() - cost.bytes;
 	sys(write(pp.ping[1], "", 1), "write");
 	pingpong_rounds(&pp, 2);
@@ -75,7 +92,7 @@ static struct cost measure(int n)
 						   before.rdmsrs + after.rdpmcs - before.rdpmcs);
 	}
 	child_kill(pid);
-	must(event_count(fds[0]), "the first of %d events never counted", n);
+	check_counts(n);
 	events_close(fds, n);
 	return cost;
 }
@@ -85,6 +102,7 @@ TEST(ten_thousand_events)
 	struct cost few, many;
 
 	require_many_files(_metadata);
+	pmu_bind();
 	/* A rotation visits every event, which takes an emulated CPU longer than the interval. */
 	setting_set(pmu_file("perf_event_mux_interval_ms"), "10000");
 	few = measure(FEW);
