@@ -178,6 +178,13 @@ static void run_a_workload(void)
 
 static void play(void *arg)
 {
+	struct perf_event_attr loner = software_attr(PERF_COUNT_SW_DUMMY);
+
+	/*
+	 * If a child has inherited every event, perf may swap its events with its parent's at a
+	 * switch. Whether ours then exit with the child, and so refuse new members, is up to timing.
+	 */
+	event_open(&loner);
 	transcript = arg;
 	srand48(transcript->seed);
 	for (step = 0; step < STEPS; step++) {
