@@ -336,6 +336,12 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 		}
 	}
 
+	if (unlikely(c->needs_timer) && lpmu_idle_pmds(c)) {
+		c->needs_timer = false;
+		c->timer_clock = ++c->clock;
+		lpmu_hook_sweep_later();
+	}
+
 	if (r->used_pmds & ~r->running) {
 		if (unlikely(r->desc->flags & LPMU_DESC_STICKY_CTL))
 			catch_silent_wraps(c);
@@ -362,7 +368,7 @@ void lpmu_commit(struct lpmu_cpu *c)
 {
 	const struct lpmu_regs *r = &c->regs;
 
-	if (c->pending || c->replan || !c->watched || r->pmc_to_release ||
+	if (c->pending || c->replan || c->needs_timer || !c->watched || r->pmc_to_release ||
 	    (r->used_pmds & ~r->running))
 		commit_changes(c);
 	else
@@ -374,6 +380,28 @@ void lpmu_scrub(struct lpmu_cpu *c)
 	lpmu_enter(c);
 	if (!c->suspended)
 		scrub_all(c);
+	lpmu_enable(c);
+}
+
+/* The selectors stay, so an event that does come back pays only for starting its counter. */
+void lpmu_sweep(struct lpmu_cpu *c)
+{
+	unsigned int pmd;
+	u32 pmds = 0;
+
+	lpmu_enter(c);
+	lpmu_for_each(pmd, lpmu_idle_pmds(c)) {
+		if (c->last_used[pmd] < c->timer_clock)
+			pmds |= BIT(pmd);
+	}
+	if (pmds && !c->suspended) {
+		lpmu_stop_pmds(&c->regs, pmds);
+		scrub_idle(c, pmds);
+	}
+	if (!lpmu_exposed(c))
+		c->watched = false;
+	/* The commit starts the timer again if other counters have become idle since. */
+	c->needs_timer = true;
 	lpmu_enable(c);
 }
 

@@ -12,6 +12,7 @@
 #include "host/arrival.h"
 #include "host/builtin_scrub.h"
 #include "host/fold.h"
+#include "host/idle.h"
 #include "host/rdpmc_right.h"
 #include "host/unit.h"
 #include "switch/hooks.h"
@@ -37,11 +38,18 @@ static void on_arrival(struct irq_work *work)
 	lpmu_right_catch_up();
 }
 
+void lpmu_timers_stop(unsigned int cpu)
+{
+	lpmu_fold_timer_stop(cpu);
+	lpmu_idle_timer_stop(cpu);
+}
+
 void __init lpmu_arrival_init(void)
 {
 	unsigned int cpu;
 
 	lpmu_fold_timer_init();
+	lpmu_idle_timer_init();
 	lpmu_builtin_scrub_init();
 	lpmu_right_init();
 	for_each_possible_cpu(cpu)
@@ -56,4 +64,5 @@ void lpmu_arrival_exit(void)
 		irq_work_sync(per_cpu_ptr(&arrival, cpu));
 		lpmu_fold_timer_stop(cpu);
 	}
+	lpmu_idle_timer_exit();
 }

@@ -10,7 +10,7 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 
-#include "host/fold.h"
+#include "host/arrival.h"
 #include "host/hotplug.h"
 #include "host/owner.h"
 #include "host/smt.h"
@@ -27,7 +27,7 @@ static int prepare_cpu(unsigned int cpu)
 
 	lpmu_for_each_unit(unit)
 		lpmu_abandon(per_cpu_ptr(unit->cpu, cpu));
-	lpmu_fold_timer_stop(cpu);
+	lpmu_timers_stop(cpu);
 	return 0;
 }
 

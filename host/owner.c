@@ -15,8 +15,8 @@
 #include <linux/smp.h>
 #include <asm/nmi.h>
 
+#include "host/arrival.h"
 #include "host/builtin_scrub.h"
-#include "host/fold.h"
 #include "host/foreign.h"
 #include "host/mode.h"
 #include "host/owner.h"
@@ -149,7 +149,7 @@ static void hand_back_cpu(void *unused)
 	else
 		lpmu_unclaim(this_cpu_ptr(&lpmu_core_cpu));
 	lpmu_user_return_stop();
-	lpmu_fold_timer_stop(smp_processor_id());
+	lpmu_timers_stop(smp_processor_id());
 }
 
 /* A CPU that has had nothing but the watchdog is not to be disturbed. */

@@ -196,16 +196,18 @@ struct lpmu_stats {
  * @policy:	an &enum lpmu_policy. Any CPU may write it while no event is open.
  * @purpose:	an &enum lpmu_purpose
  * @suspended:	how many calls of lpmu_suspend() have yet to be undone
- * @claimed:	we have reset this CPU's registers, so the record is valid
  * @replan:	the next commit must run the counter scheduler, and write the PMCs
  *		that differ
+ * @needs_timer: call lpmu_hook_sweep_later() when a counter is next idle
  * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
+ * @claimed:	we have reset this CPU's registers, so the record is valid
  * @announce:	call lpmu_hook_arrival() when an event next starts here
  * @txn:	the latest member of the group that is being added
  * @regs:	the record
  * @stats:	the totals
  * @event:	by PMD in @assigned, the event that is planned there
- * @clock:	advances each time that counters are set up anew
+ * @clock:	advances each time that counters are set up anew, or the idle timer starts
+ * @timer_clock: @clock when the idle timer started
  * @last_used:	by PMD, @clock when its last event left it
  * @paused:	the task that has called lpmu_pause(), or NULL
  */
@@ -221,15 +223,17 @@ struct lpmu_cpu {
 	u8 policy;
 	u8 purpose;
 	u8 suspended;
-	bool claimed;
 	bool replan;
+	bool needs_timer;
 	bool watched;
+	bool claimed;
 	bool announce;
 	struct lpmu_event *txn;
 	struct lpmu_regs regs;
 	struct lpmu_stats stats;
 	struct lpmu_event *event[LPMU_MAX_PMDS];
 	u64 clock;
+	u64 timer_clock;
 	u64 last_used[LPMU_MAX_PMDS];
 	const struct task_struct *paused;
 };
@@ -255,6 +259,12 @@ static inline bool lpmu_is_steady(const struct lpmu_event *ev)
 static inline bool lpmu_has_events(const struct lpmu_cpu *c)
 {
 	return c->assigned & ~(c->interrupting & ~c->gated);
+}
+
+/* The PMDs that no event uses, and that run or hold a count. */
+static inline u32 lpmu_idle_pmds(const struct lpmu_cpu *c)
+{
+	return c->regs.dirty & ~c->regs.used_pmds;
 }
 
 /* The PMDs from which RDPMC could learn something of another event's counts. */

@@ -128,6 +128,12 @@ void lpmu_requeue(struct lpmu_cpu *c, u32 pmds);
 void lpmu_scrub(struct lpmu_cpu *c);
 
 /**
+ * lpmu_sweep() - stop and zero the counters that were idle when the idle timer started
+ * @c: the CPU, with no section open
+ */
+void lpmu_sweep(struct lpmu_cpu *c);
+
+/**
  * lpmu_fold() - bring every live event's count up to date, so that no wrap is missed
  * @c: the CPU, with no section open. Call this within each quarter of a wrap.
  */

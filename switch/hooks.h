@@ -23,6 +23,9 @@ void lpmu_hook_arrival(void);
  */
 bool lpmu_hook_watch_user_return(void);
 
+/** lpmu_hook_sweep_later() - have lpmu_sweep() called on this CPU after the idle time */
+void lpmu_hook_sweep_later(void);
+
 /** lpmu_hook_expect_nmi() - report an overflow, whose NMI may be still to come */
 void lpmu_hook_expect_nmi(void);
 

@@ -25,7 +25,7 @@ programs := $(addprefix $(O)/,$(TESTS))
 
 # These files run on a model of the machine and the kernel, which has headers of its own.
 driver := pmu_core.c pmu_ctxsw.c switch/*.c perf/callbacks.c perf/nmi.c perf/rdpmc.c \
-	perf/throttle.c host/arrival.c host/fold.c host/unit.c host/user_return.c
+	perf/throttle.c host/arrival.c host/fold.c host/idle.c host/unit.c host/user_return.c
 model := $(patsubst $(top)/%.c,$(O)/module/%.o,$(wildcard $(driver:%=$(top)/%)))
 model += $(patsubst %.c,$(O)/%.o,$(wildcard model/*.c))
 

@@ -5,7 +5,6 @@
  */
 #include "host/arrival.h"
 #include "host/builtin_scrub.h"
-#include "host/fold.h"
 #include "host/foreign.h"
 #include "host/mode.h"
 #include "host/rdpmc_right.h"
@@ -53,7 +52,7 @@ void host_hand_back(void)
 		return;
 	lpmu_unclaim(this_cpu->c);
 	lpmu_user_return_stop();
-	lpmu_fold_timer_stop(smp_processor_id());
+	lpmu_timers_stop(smp_processor_id());
 }
 
 void host_cpu_offline(void)
@@ -66,7 +65,7 @@ void host_cpu_prepare(void)
 {
 	if (model.mutation != NO_FORGETTING)
 		lpmu_abandon(this_cpu->c);
-	lpmu_fold_timer_stop(smp_processor_id());
+	lpmu_timers_stop(smp_processor_id());
 }
 
 void host_cpu_online(void)

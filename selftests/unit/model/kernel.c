@@ -231,7 +231,10 @@ void kernel_run_timers(u64 ns)
 			continue;
 		say("  timer");
 		this_cpu->in_irq = true;
-		timer->active = timer->function(timer) == HRTIMER_RESTART;
+		/* The function may start its own timer. */
+		timer->active = false;
+		if (timer->function(timer) == HRTIMER_RESTART)
+			timer->active = true;
 		this_cpu->in_irq = in_irq;
 		perf_interrupts_on();
 	}

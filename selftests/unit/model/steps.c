@@ -7,6 +7,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#include "host/idle.h"
 #include "model.h"
 #include "switch/kind.h"
 #include "switch/life.h"
@@ -322,6 +323,24 @@ static void step_wait(void)
 	this_cpu->clock += ns;
 }
 
+/* After two rounds of the idle timer, a counter that no event uses costs nothing. */
+static void step_idle(void)
+{
+	struct lpmu_cpu *c = this_cpu->c;
+
+	perf_interrupts_on();
+	for (int i = 0; i < 2; i++) {
+		kernel_run_timers(LPMU_IDLE_NS);
+		this_cpu->clock += LPMU_IDLE_NS;
+	}
+	if (!c->claimed)
+		return;
+	for_each_pmd(pmd, c->regs.writable & ~c->regs.used_pmds)
+		REQUIRE(!hw_counting(this_cpu, pmd), FAULT_CITIZEN, "idle counter %u runs", pmd);
+	REQUIRE(c->regs.used_pmds || !c->watched, FAULT_CITIZEN,
+		"returns to user mode are still watched");
+}
+
 /* Interrupts that arrive on the way make the kernel go round again. */
 static void return_to_user(void)
 {
@@ -476,7 +495,7 @@ static const struct step {
 	STEP(map, 15), STEP(permission, 45), STEP(read, 40), STEP(stop_start, 40),
 	STEP(period, 20), STEP(throttle, 15), STEP(empty_pair, 10), STEP(forbid, 10),
 	STEP(hotplug, 8), STEP(suspend, 6), STEP(takeover, 2), STEP(round_trip, 30),
-	STEP(reclaim, 4),
+	STEP(reclaim, 4), STEP(idle, 10),
 	STEP(wait, 25), STEP(long_run, 3), { "rotate", perf_rotate, 40 },
 };
 
