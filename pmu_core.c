@@ -98,6 +98,13 @@ static void stage_dependency(struct lpmu_regs *r, unsigned int pmc, u64 shared_v
 	r->pmc_to_release |= desc->release_pmcs & bit;
 }
 
+/* A counter that has been counting in the kernel has moved since it was read. */
+static __always_inline void set_user_only(struct lpmu_regs *r, unsigned int pmd, bool user_only)
+{
+	r->fresh &= r->user_only | ~BIT(pmd);
+	r->user_only = (r->user_only & ~BIT(pmd)) | (u32)user_only << pmd;
+}
+
 /*
  * The selector of a pair's upper counter changes how the lower counter works.
  * It must not outlast the pair, so it is one of the PMCs to release.
@@ -108,6 +115,7 @@ static void select_partner(struct lpmu_regs *r, unsigned int pmd)
 
 	stage_selector(r, pmd, r->desc->pair_config);
 	r->selects[pmd] = LPMU_NO_CONFIG;
+	r->user_only &= ~(BIT(pmd) | BIT(pmd - 1));
 	r->uses[pmd] = ctl;
 	r->pmc_to_release |= ctl;
 }
@@ -121,6 +129,9 @@ void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int
 
 	r->uses[pmd] = uses;
 	r->selects[pmd] = uses == ctl ? opt->config : LPMU_NO_CONFIG;
+	/* Another event can change what a counter counts through a PMC that they share. */
+	set_user_only(r, pmd, uses == ctl &&
+		      (spec->flags & (r->guests ? LPMU_SPEC_HOST_USER : LPMU_SPEC_USER)));
 
 	/* The selector comes last, since setting a guard makes us forget it. */
 	lpmu_for_each(pmc, uses & ~ctl)
@@ -216,8 +227,7 @@ void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 	write_reg(r, r->desc->global_ctl, r->global);
 	/* If the write started counters that we had stopped, they have run for a moment. */
 	if (value & ~r->global) {
-		r->pmd_known = 0;
-		r->dirty = r->writable;
+		lpmu_forget_pmds(r, r->writable);
 		r->unacked = r->writable;
 	}
 }
@@ -248,6 +258,7 @@ void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value)
 	u32 bit = BIT(pmd);
 
 	value &= desc->value_mask;
+	r->fresh &= ~bit;
 	if ((r->pmd_known & bit) && r->pmd_val[pmd] == value) {
 		/* A counter that has run and counted nothing is as good as zeroed. */
 		if (!value)
@@ -301,6 +312,7 @@ void lpmu_forget(struct lpmu_regs *r)
 	r->used_pmds = 0;
 	r->running = 0;
 	r->pmd_known = 0;
+	r->fresh = 0;
 	r->dirty = 0;
 	r->pmc_known = 0;
 	r->pmc_staged = 0;
@@ -336,6 +348,8 @@ void lpmu_reset(struct lpmu_regs *r)
 
 	lpmu_forget(r);
 	r->strip = desc->host_only && !lpmu_hw_virt_on() ? desc->host_only : 0;
+	/* Nothing tells us when a guest runs, but the record is reset when SVM comes on. */
+	r->guests = lpmu_hw_has_virt() && !r->strip;
 	for (pmc = 0; pmc < desc->nr_pmcs; pmc++)
 		r->pmc_val[pmc] = 0;
 

@@ -19,7 +19,8 @@
  *						changed. Then start it.
  *
  * A counting event's counter is free-running, unless it is a pair, or its group or
- * the policy needs it gated. A sampling event's is always gated.
+ * the policy needs it gated. A sampling event's is always gated. A counter that counts
+ * only user mode needs no baseline read if no user code has run since it was last read.
  *
  * The price of laziness is that counters keep what other tasks have counted. Only
  * RDPMC could see that. So they are scrubbed, which means zeroed, before user mode
@@ -56,7 +57,7 @@ static __always_inline void save_free_running(struct lpmu_cpu *c, struct lpmu_ev
 					      unsigned int pmd)
 {
 	vacate(c, ev, pmd, BIT(pmd));
-	lpmu_advance(c, ev, lpmu_rdpmc(&c->regs, ev->rdpmc));
+	lpmu_advance(c, ev, lpmu_read_running(&c->regs, pmd, ev->rdpmc));
 }
 
 /* Saves any live event. */
@@ -171,7 +172,7 @@ static __always_inline bool all_free_running(const struct lpmu_cpu *c)
 	       c->policy == LPMU_LAZY;
 }
 
-/* The usual restore: one read for each event, and no write. */
+/* The usual restore: at most one read for each event, and no write. */
 static __always_inline void restore_free_running(struct lpmu_cpu *c)
 {
 	/*
@@ -180,13 +181,15 @@ static __always_inline void restore_free_running(struct lpmu_cpu *c)
 	 */
 	unsigned int avoided = c->replan ? 1 : 2, pmd;
 	struct lpmu_regs *r = &c->regs;
+	u32 unmoved = lpmu_unmoved_pmds(r);
 
 	lpmu_use(r, c->pending);
 	lpmu_mark_unacked(r, c->pending);
 	lpmu_for_each(pmd, c->pending) {
 		struct lpmu_event *ev = c->event[pmd];
 
-		local64_set(&ev->event->hw.prev_count, lpmu_rdpmc(r, ev->rdpmc));
+		local64_set(&ev->event->hw.prev_count,
+			    unmoved & BIT(pmd) ? r->pmd_val[pmd] : lpmu_rdpmc(r, ev->rdpmc));
 		c->stats.avoided += avoided;
 		ev->private = false;
 		go_live(ev, LPMU_LIVE_FREE);
@@ -334,6 +337,8 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 			if (!c->watched)
 				scrub_all(c);
 		}
+		if (!c->watched)
+			lpmu_user_may_run(r);
 	}
 
 	if (unlikely(c->needs_timer) && lpmu_idle_pmds(c)) {

@@ -31,6 +31,7 @@ static void on_user_return(struct user_return_notifier *urn)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
+	lpmu_user_may_run(&c->regs);
 	if (likely(!lpmu_hw_user_rdpmc()))
 		return;
 	if (lpmu_exposed(c))

@@ -42,8 +42,11 @@ extern bool lpmu_sole;
  * @used_pmds:	the PMDs that count for an event now
  * @running:	the PMDs that the hardware lets count, for an event or not
  * @pmd_known:	the stopped PMDs whose value is in @pmd_val
+ * @fresh:	the unused PMDs that have been read into @pmd_val since user code last ran
+ * @user_only:	the PMDs that are set up to count nothing but this system's user code
  * @dirty:	the PMDs that may hold something other than zero
  * @unacked:	the PMDs whose overflow status bit may be set
+ * @guests:	a virtual machine may run on this CPU
  * @pmc_known:	the PMCs whose value is in @pmc_val
  * @pmc_staged:	those of them that lpmu_flush() has yet to write
  * @pmc_to_release: the PMCs that are set, and would do harm if they stayed so
@@ -66,8 +69,11 @@ struct lpmu_regs {
 	u32 used_pmds;
 	u32 running;
 	u32 pmd_known;
+	u32 fresh;
+	u32 user_only;
 	u32 dirty;
 	u32 unacked;
+	bool guests;
 	u64 pmc_known;
 	u64 pmc_staged;
 	u64 pmc_to_release;
@@ -119,16 +125,38 @@ void lpmu_flush(struct lpmu_regs *r);
 static __always_inline void lpmu_use(struct lpmu_regs *r, u32 pmds)
 {
 	r->used_pmds |= pmds;
+	r->fresh &= ~pmds;
 }
 
 /**
  * lpmu_release() - mark counters as unused, and leave them as they are
  * @r:		the record
- * @pmds:	the counters
+ * @pmds:	the counters, which are read in the same section
  */
 static __always_inline void lpmu_release(struct lpmu_regs *r, u32 pmds)
 {
 	r->used_pmds &= ~pmds;
+	r->fresh |= pmds;
+}
+
+/**
+ * lpmu_user_may_run() - note that user code may run from now on, and move the counters
+ * @r: the record. This needs no section.
+ */
+static __always_inline void lpmu_user_may_run(struct lpmu_regs *r)
+{
+	r->fresh = 0;
+}
+
+/**
+ * lpmu_unmoved_pmds() - find the unused PMDs that hold what was last read, even if they run
+ * @r: the record
+ *
+ * Return: their mask.
+ */
+static __always_inline u32 lpmu_unmoved_pmds(const struct lpmu_regs *r)
+{
+	return r->fresh & r->user_only;
 }
 
 /**
@@ -213,6 +241,20 @@ static __always_inline u64 lpmu_rdpmc(struct lpmu_regs *r, u32 index)
 }
 
 /**
+ * lpmu_read_running() - as lpmu_rdpmc(), and keep the value in the record
+ * @r:		the record
+ * @pmd:	a running counter
+ * @index:	its &lpmu_pmd.rdpmc
+ *
+ * Return: the value.
+ */
+static __always_inline u64 lpmu_read_running(struct lpmu_regs *r, unsigned int pmd, u32 index)
+{
+	r->pmd_val[pmd] = lpmu_rdpmc(r, index);
+	return r->pmd_val[pmd];
+}
+
+/**
  * lpmu_read_pmd() - find a counter's value, from the record if it is there
  * @r:		the record
  * @pmd:	the counter
@@ -264,6 +306,7 @@ void lpmu_ack_unrecorded(const struct lpmu_desc *desc, u32 pmds);
 static inline void lpmu_forget_pmds(struct lpmu_regs *r, u32 pmds)
 {
 	r->pmd_known &= ~pmds;
+	r->fresh &= ~pmds;
 	r->dirty |= pmds;
 }
 

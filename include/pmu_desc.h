@@ -76,6 +76,8 @@ struct lpmu_option {
 #define LPMU_SPEC_PORTABLE	BIT(1)	/* means the same on every core type */
 #define LPMU_SPEC_NO_SMT	BIT(2)	/* wrong or harmful with SMT on */
 #define LPMU_SPEC_PRIVILEGED	BIT(3)	/* sees the sibling thread too */
+#define LPMU_SPEC_USER		BIT(4)	/* counts only this thread's user mode */
+#define LPMU_SPEC_HOST_USER	BIT(5)	/* and not that of a virtual machine */
 
 /**
  * struct lpmu_spec - what an event needs from the hardware

@@ -38,6 +38,11 @@ static __always_inline bool lpmu_hw_user_rdpmc(void)
 	return __read_cr4() & X86_CR4_PCE;
 }
 
+static inline bool lpmu_hw_has_virt(void)
+{
+	return boot_cpu_has(X86_FEATURE_SVM) || boot_cpu_has(X86_FEATURE_VMX);
+}
+
 /* Whether AMD's virtualization is on. While it is off, a host-only selector counts nothing. */
 static inline bool lpmu_hw_virt_on(void)
 {

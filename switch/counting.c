@@ -9,14 +9,17 @@
 
 void lpmu_counting_rebase(struct lpmu_cpu *c, struct lpmu_event *ev, bool zero)
 {
+	struct lpmu_regs *r = &c->regs;
+	unsigned int pmd = ev->place.pmd;
 	u64 value = 0;
 
-	if (zero) {
-		lpmu_write_pmd(&c->regs, ev->place.pmd, 0);
-	} else {
-		c->stats.avoided++;
-		value = lpmu_read_pmd(&c->regs, ev->place.pmd);
-	}
+	if (zero)
+		lpmu_write_pmd(r, pmd, 0);
+	else if (lpmu_unmoved_pmds(r) & BIT(pmd))
+		value = r->pmd_val[pmd] & r->desc->value_mask;
+	else
+		value = lpmu_read_pmd(r, pmd);
+	c->stats.avoided += !zero;
 	ev->private = !value;
 	local64_set(&ev->event->hw.prev_count, value);
 }

@@ -20,6 +20,12 @@ int lpmu_event_encode(struct lpmu_event *ev, const struct lpmu_desc *desc,
 	if (err)
 		return err;
 
+	if (!ev->raw.kernel && !(spec.flags & LPMU_SPEC_PRIVILEGED)) {
+		spec.flags |= LPMU_SPEC_USER;
+		if (desc->host_only && ev->raw.exclude_guest && !ev->raw.exclude_host)
+			spec.flags |= LPMU_SPEC_HOST_USER;
+	}
+
 	ev->spec = spec;
 	ev->desc = desc;
 	ev->kind = kind ?: counter_kind(&spec, ev->raw.sampling);

@@ -320,6 +320,11 @@ bool lpmu_hw_user_rdpmc(void)
 	return this_cpu->pce;
 }
 
+bool lpmu_hw_has_virt(void)
+{
+	return false;
+}
+
 bool lpmu_hw_virt_on(void)
 {
 	return true;

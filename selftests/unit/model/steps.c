@@ -206,7 +206,7 @@ static bool only_plain_events(void)
 /* The point of the lazy policy: a task leaves and comes back, and no register is written. */
 static void step_round_trip(void)
 {
-	u64 writes, nmis, refusals = model.seen.refusals;
+	u64 writes, accesses, nmis, refusals = model.seen.refusals;
 	int task = this_cpu->task;
 	bool plain;
 
@@ -216,6 +216,7 @@ static void step_round_trip(void)
 	perf_switch_to(task);
 	plain = only_plain_events();
 	writes = this_cpu->writes;
+	accesses = this_cpu->accesses;
 	nmis = model.seen.nmis;
 	perf_switch_to(NOWHERE);
 	perf_switch_to(task);
@@ -227,6 +228,11 @@ static void step_round_trip(void)
 	model.seen.free_trips += task != NOWHERE && this_cpu->c->assigned;
 	REQUIRE(this_cpu->writes == writes, FAULT_WRITES, "a round trip made %llu writes",
 		this_cpu->writes - writes);
+
+	/* No user code has run, so no baseline is read. The model ticks twice for each read. */
+	if (!(this_cpu->c->assigned & ~this_cpu->c->regs.user_only) && model.seen.nmis == nmis)
+		REQUIRE(this_cpu->accesses - accesses <= 2 * hweight32(this_cpu->c->assigned),
+			FAULT_WRITES, "a round trip read a baseline");
 }
 
 static void set_permission(int task, bool may_rdpmc)

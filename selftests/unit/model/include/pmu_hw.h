@@ -9,6 +9,7 @@ u64 lpmu_hw_read(u32 addr);
 void lpmu_hw_write(u32 addr, u64 value);
 u64 lpmu_hw_rdpmc(u32 index);
 bool lpmu_hw_user_rdpmc(void);
+bool lpmu_hw_has_virt(void);
 bool lpmu_hw_virt_on(void);
 void lpmu_hw_unmask(void);
 
