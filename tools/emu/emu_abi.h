@@ -26,11 +26,14 @@ enum emu_leaf {
 	EMU_LEAF_POKE,
 	EMU_LEAF_LIE,
 	EMU_LEAF_LOG_LVTPC,
-	EMU_LEAF_LAST = EMU_LEAF_LOG_LVTPC,
+	EMU_LEAF_NESTED,
+	EMU_LEAF_LAST = EMU_LEAF_NESTED,
 };
 
 /* In EBX, ECX and EDX of EMU_LEAF_SIGNATURE. EAX is the last leaf. */
 #define EMU_SIGNATURE		"Emulated PMU"
+/* In EDX of EMU_LEAF_NESTED, if the caller is the guest of a hypervisor on the emulated CPU. */
+#define EMU_NESTED_MAGIC	0x7473654e
 #define EMU_PROFILE_SIZE	256
 #define EMU_LOG_CAPACITY	65536
 
@@ -122,6 +125,15 @@ struct emu_totals {
 };
 
 /**
+ * struct emu_nested_totals - Running totals of a host and its guests, which wrap at 32 bits.
+ * @exits: Exits from a guest to the host.
+ * @insns: Instructions that the host has retired, and its guests in ring 0.
+ */
+struct emu_nested_totals {
+	uint32_t exits, insns;
+};
+
+/**
  * struct emu_interrupts - Running totals of the PMU's interrupts.
  * @delivered: Those that went through LVTPC.
  * @masked: Those that found LVTPC masked, and were dropped.
@@ -182,6 +194,25 @@ static inline struct emu_totals emu_read_totals(void)
 	struct emu_regs r = emu_call(EMU_LEAF_TOTALS, 0, 0);
 
 	return (struct emu_totals){ r.eax, r.ebx, r.ecx, r.edx };
+}
+
+/**
+ * emu_nested() - Is this the guest of a hypervisor that runs on the emulator?
+ *
+ * Such a guest has the hypervisor's PMU, so emu_present() is false there. Only
+ * emu_profile() and emu_read_nested_totals() work, and they cause no exit.
+ */
+static inline bool emu_nested(void)
+{
+	return emu_call(EMU_LEAF_NESTED, 0, 0).edx == EMU_NESTED_MAGIC;
+}
+
+/** emu_read_nested_totals() - Get the totals of the host's CPU that runs the caller. */
+static inline struct emu_nested_totals emu_read_nested_totals(void)
+{
+	struct emu_regs r = emu_call(EMU_LEAF_NESTED, 0, 0);
+
+	return (struct emu_nested_totals){ r.eax, r.ebx };
 }
 
 /** emu_read_interrupts() - Get this CPU's totals of interrupts, and LVTPC. */

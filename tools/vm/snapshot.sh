@@ -6,7 +6,7 @@
 
 # A snapshot is large, so unusual machines boot each time. So does one that has a debugger.
 can_snapshot() {
-	[[ -n $here && -z $own_kernel$append$gdb${LAZYPMU_QEMU:-} && $profile != *,* ]]
+	[[ -n $here && -z $own_kernel$append$gdb$icount${LAZYPMU_QEMU:-} && $profile != *,* ]]
 }
 
 # The guest pauses itself through pvpanic. It learns from vmgenid that it has been resumed, and

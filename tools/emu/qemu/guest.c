@@ -167,7 +167,24 @@ static void guest_call(EmuPmu *pmu, enum emu_leaf leaf, uint32_t op,
             regs[R_EAX] = pmu->log.entries[op].lvtpc;
         }
         break;
+    case EMU_LEAF_NESTED:
+        put_words(regs, pmu->exits,
+                  emu_retired(pmu) - pmu->env->pmu_retired[MODE_GUEST_USER], 0,
+                  pmu->env->hflags & HF_GUEST_MASK ? EMU_NESTED_MAGIC : 0);
+        break;
     }
+}
+
+void emu_pmu_vmexit(CPUX86State *env)
+{
+    env->emu_pmu->exits++;
+}
+
+bool emu_pmu_hides_cpuid(CPUX86State *env)
+{
+    uint32_t leaf = env->regs[R_EAX];
+
+    return leaf == EMU_LEAF_NESTED || leaf == EMU_LEAF_PROFILE;
 }
 
 void emu_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,

@@ -18,6 +18,12 @@ void emu_pmu_init_signal(CPUX86State *env);
 void emu_pmu_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx,
                    uint32_t *ecx, uint32_t *edx);
 
+/** emu_pmu_hides_cpuid() - Is that leaf kept from a hypervisor's intercept? */
+bool emu_pmu_hides_cpuid(CPUX86State *env);
+
+/** emu_pmu_vmexit() - The CPU is leaving a guest of its own SVM. */
+void emu_pmu_vmexit(CPUX86State *env);
+
 /** emu_pmu_rdpmc() - Execute RDPMC, or raise #GP at @ra. */
 void emu_pmu_rdpmc(CPUX86State *env, uintptr_t ra);
 

@@ -21,6 +21,9 @@ uint32_t emu_lvtpc(EmuPmu *pmu)
 
 void emu_deliver(EmuPmu *pmu)
 {
+    CPUState *cs = env_cpu(pmu->env);
+    bool could_do_io = cs->neg.can_do_io;
+
     BQL_LOCK_GUARD();
 
     if (emu_lvtpc(pmu) & APIC_LVT_MASKED) {
@@ -28,7 +31,10 @@ void emu_deliver(EmuPmu *pmu)
         return;
     }
     pmu->pmi.delivered++;
+    /* With -icount, QEMU would refuse an interrupt from inside a block. */
+    cs->neg.can_do_io = true;
     apic_deliver_pmi(env_archcpu(pmu->env)->apic_state);
+    cs->neg.can_do_io = could_do_io;
     if (pmu->family->masks_lvtpc) {
         *lvtpc(pmu) |= APIC_LVT_MASKED;
     }

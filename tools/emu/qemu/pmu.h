@@ -252,6 +252,7 @@ struct EmuPmu {
     } lie;
 
     uint32_t accesses[EMU_NR_ACCESS_KINDS];
+    uint32_t exits;
     struct {
         EmuLogEntry *entries;
         uint32_t length;

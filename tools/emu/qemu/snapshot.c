@@ -28,6 +28,7 @@ static const VMStateDescription vmstate_pmu = {
         SAVED(pmi),
         SAVED(lie),
         SAVED(accesses),
+        SAVED(exits),
         VMSTATE_END_OF_LIST()
     },
 };
