@@ -118,7 +118,7 @@ static void measure(const struct bench *bench, const struct row *row, enum colum
 
 	if ((column != BASELINE && !driver->name) || (column == FLOOR && row->needs_hardware))
 		return;
-	trial.meter->timed = bench->timed;
+	trial.meter->gauge = bench->gauge;
 	if (waitpid(child_start(trial_run, &trial), &status, 0) < 0 || status)
 		die(EXIT_CANNOT, "row %s failed on %s", row->name, driver->name ?: "its baseline");
 }
@@ -149,16 +149,17 @@ static int bench_main(int argc, char **argv)
 	bool quick = false, list = false;
 	int letter;
 
-	bench.timed = !emu_present();
+	bench.gauge = emu_present() ? EMULATED : emu_nested() ? NESTED : TIMED;
 	while ((letter = next_option(argc, argv, "qlr:t", options)) != -1) {
 		quick |= letter == 'q';
 		list |= letter == 'l';
-		bench.timed |= letter == 't';
+		if (letter == 't')
+			bench.gauge = TIMED;
 		if (letter == 'r')
 			bench.rounds = option_number("--rounds", 1, MAX_ROUNDS);
 	}
 	if (!bench.rounds)
-		bench.rounds = quick ? 1 : bench.timed ? TIMED_ROUNDS : EMULATED_ROUNDS;
+		bench.rounds = quick ? 1 : bench.gauge == TIMED ? TIMED_ROUNDS : EMULATED_ROUNDS;
 
 	if (list) {
 		hw = hw_probe();
@@ -191,7 +192,8 @@ const struct command bench_command = {
 	.summary = "measure lazypmu beside the built-in driver",
 	.help = "Usage: lazypmu bench [OPTION...] [ROW...]\n\n"
 		"Measure what each driver adds to a context switch, a sample and a read: time on\n"
-		"a real PMU; register accesses and kernel instructions in the emulator.\n"
+		"a real PMU; register accesses and kernel instructions in the emulator; exits\n"
+		"and instructions of host and guest under KVM in the emulator.\n"
 		"ROW is a row's name, its group or a pattern: budget/four, call, 'tasks/2*'.\n\n"
 		"  -q, --quick        one round, of the budget rows unless others are named\n"
 		"  -l, --list         list the rows, and measure nothing\n"

@@ -8,6 +8,8 @@
 
 /* Long beside a reading of the clock, and short beside a timer tick. */
 #define TIMED_BATCH_NS	100000
+/* In a batch, so that a cost that alternates still shows. */
+#define ROUND_TRIPS	2
 
 static void repeat(const struct workload *work, int steps)
 {
@@ -29,8 +31,17 @@ static void measure_batch(struct meter *meter, const struct workload *work)
 	struct emu_totals before, after;
 	int n = meter->count++;
 
-	if (meter->timed) {
+	if (meter->gauge == TIMED) {
 		meter->values[NANOSECONDS][n] = time_steps(work, work->steps) / units;
+		return;
+	}
+	if (meter->gauge == NESTED) {
+		struct emu_nested_totals start = emu_read_nested_totals(), end;
+
+		repeat(work, work->steps);
+		end = emu_read_nested_totals();
+		meter->values[EXITS][n] = (end.exits - start.exits) / units;
+		meter->values[INSTRUCTIONS][n] = (end.insns - start.insns) / units;
 		return;
 	}
 	before = emu_read_totals();
@@ -52,7 +63,7 @@ long meter_run(struct meter *meter, struct workload work)
 
 	taken = work.steps;
 	repeat(&work, work.steps);
-	for (; meter->timed; work.steps *= 2) {
+	for (; meter->gauge == TIMED; work.steps *= 2) {
 		taken += work.steps;
 		if (time_steps(&work, work.steps) >= TIMED_BATCH_NS)
 			break;
@@ -60,6 +71,16 @@ long meter_run(struct meter *meter, struct workload work)
 	for (int i = 0; i < work.batches; i++)
 		measure_batch(meter, &work);
 	return taken + (long)work.batches * work.steps;
+}
+
+static void round_trip(void *pp)
+{
+	pingpong_rounds(pp, 1);
+}
+
+void meter_round_trips(struct meter *meter, struct pingpong *pp)
+{
+	meter_run(meter, (struct workload) { round_trip, pp, .steps = ROUND_TRIPS });
 }
 
 void meter_skip(struct meter *meter, const char *why)

@@ -10,7 +10,9 @@
 
 static const char *const column_keys[NR_COLUMNS] = { "baseline", "builtin", "lazypmu", "floor" };
 static const char *const column_titles[NR_COLUMNS] = { "", "built-in", "lazypmu", "floor" };
-static const char *const metric_keys[NR_METRICS] = { "writes", "reads", "instructions", "ns" };
+static const char *const metric_keys[NR_METRICS] = {
+	"writes", "reads", "exits", "instructions", "ns"
+};
 
 static const char *why_skipped(const struct row *row)
 {
@@ -48,7 +50,7 @@ static void put_column(json_object *parent, const struct row *row, enum column c
 		struct spread spread;
 		json_object *object;
 
-		if ((metric == NANOSECONDS) != row->meters[column].timed)
+		if (!(row->meters[column].gauge & 1 << metric))
 			continue;
 		spread = added(row, column, metric);
 		object = put(figures, metric_keys[metric], json_object_new_object());
@@ -83,6 +85,7 @@ static void report_json(const struct bench *bench, const char *profile, const ch
 
 	uname(&system);
 	put_bool(report, "emulated", profile);
+	put_bool(report, "nested", emu_nested());
 	put_text(report, "profile", profile);
 	put_text(report, "kernel", system.release);
 	put_text(report, "mode", setting(LAZYPMU_SYSFS "/caps/mode"));
@@ -96,9 +99,15 @@ static void report_json(const struct bench *bench, const char *profile, const ch
 	print_json(report);
 }
 
-static bool shows_accesses(const struct bench *bench, enum column column)
+/* Whether @metric, which is one that comes before the cost, is in the table. */
+static bool shows_count(const struct bench *bench, enum column column, enum metric metric)
 {
-	return !bench->timed && column != FLOOR;
+	return bench->gauge & 1 << metric && column != FLOOR;
+}
+
+static int count_width(enum metric metric)
+{
+	return strlen(metric_keys[metric]) + 1;
 }
 
 static bool shows_ratio(const struct bench *bench, enum column column)
@@ -123,10 +132,11 @@ static void print_heading(const struct bench *bench)
 		if (!bench->drivers[column].name)
 			continue;
 		end += sprintf(end, " |");
-		if (shows_accesses(bench, column))
-			end += sprintf(end, "%7s%6s", "writes", "reads");
+		for (int count = 0; count < INSTRUCTIONS; count++)
+			if (shows_count(bench, column, count))
+				end += sprintf(end, "%*s", count_width(count), metric_keys[count]);
 		if (shows_cost(bench, column))
-			end += sprintf(end, "%9s%6s", bench->timed ? "ns" : "instr", "+-");
+			end += sprintf(end, "%9s%6s", bench->gauge == TIMED ? "ns" : "instr", "+-");
 		if (shows_ratio(bench, column))
 			end += sprintf(end, "%6s", "ratio");
 		printf(" | %-*s", (int)(end - start - strlen(" | ")), column_titles[column]);
@@ -151,14 +161,13 @@ static void print_figure(int width, double value)
 
 static void print_cell(const struct bench *bench, const struct row *row, enum column column)
 {
-	enum metric metric = bench->timed ? NANOSECONDS : INSTRUCTIONS;
+	enum metric metric = bench->gauge == TIMED ? NANOSECONDS : INSTRUCTIONS;
 	struct spread cost = added(row, column, metric), builtin, base;
 
 	printf(" |");
-	if (shows_accesses(bench, column)) {
-		print_figure(7, added(row, column, WRITES).median);
-		print_figure(6, added(row, column, READS).median);
-	}
+	for (int count = 0; count < INSTRUCTIONS; count++)
+		if (shows_count(bench, column, count))
+			print_figure(count_width(count), added(row, column, count).median);
 	if (shows_cost(bench, column)) {
 		print_figure(9, cost.median);
 		print_figure(6, (cost.high - cost.low) / 2);
@@ -195,7 +204,10 @@ static void report_table(const struct bench *bench, const char *profile, const c
 {
 	if (!profile)
 		printf("Time on CPU %d.\n", cpu_number(0));
-	else if (bench->timed)
+	else if (bench->gauge == NESTED)
+		printf("KVM ON AN EMULATED PMU (%s): exits, and instructions of host and guest.\n",
+		       profile);
+	else if (bench->gauge == TIMED)
 		printf("EMULATED PMU (%s): these times say nothing about hardware.\n", profile);
 	else
 		printf("EMULATED PMU (%s): register accesses and kernel instructions, not time.\n",
@@ -218,7 +230,7 @@ void bench_report(const struct bench *bench)
 {
 	char profile[EMU_PROFILE_SIZE], policy[LINE_BYTES];
 	bool loaded = file_read(LAZYPMU_SYSFS "/switch_policy", policy);
-	bool emulated = emu_present();
+	bool emulated = emu_present() || emu_nested();
 
 	if (emulated)
 		emu_profile(profile);

@@ -7,16 +7,18 @@
 #include <sys/param.h>
 
 #include "bench.h"
-#include "pingpong.h"
 #include "ring.h"
 
 #define MAX_EVENTS	(2 * MAX_COUNTERS)
-#define ROUND_TRIPS	2	/* in a batch, so that a cost that alternates still shows */
 #define CALLS		8	/* system calls or readings in a batch */
 #define SAMPLE_PERIOD	100000
 #define ROTATIONS	2	/* in a batch */
 /* The kernel keeps its hooks for a second after the last task event is closed. */
 #define QUIET_US	1300000
+/* lazypmu has stopped an idle counter by then. */
+#define SWEPT_US	150000
+#define NAP_NS		20000
+#define IDLE_THREADS	10000
 
 /* Cycles come last, as the NMI watchdog may have their counter. */
 static const char *const fixed_events[] = { "instructions", "ref-cycles", "cycles" };
@@ -34,17 +36,7 @@ static int start_event(const struct pmu *driver, const char *name)
 	return event_open(&attr);
 }
 
-static void round_trip(void *pp)
-{
-	pingpong_rounds(pp, 1);
-}
-
-static void measure_round_trips(struct meter *meter, struct pingpong *pp)
-{
-	meter_run(meter, (struct workload) { round_trip, pp, .steps = ROUND_TRIPS });
-}
-
-static bool may_count_everything(void)
+bool may_count_everything(void)
 {
 	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY);
 	int fd = event_try(&attr, -1, sched_getcpu(), -1);
@@ -73,9 +65,22 @@ static void run_switch(const struct row *row, const struct pmu *driver, struct m
 		if (events->kind == BUDGET_MAPPED)
 			event_map(fds[0]);
 	}
-	measure_round_trips(meter, &pp);
+	meter_round_trips(meter, &pp);
 	budget_verify(events, fds, n);
 	pingpong_stop(&pp);
+}
+
+static void nap(void *unused)
+{
+	nanosleep(&(struct timespec) { .tv_nsec = NAP_NS }, NULL);
+}
+
+static void run_naps(const struct row *row, const struct pmu *driver, struct meter *meter)
+{
+	int fds[MAX_EVENTS], n = driver ? budget_open(driver, &row->events, 0, fds) : 0;
+
+	meter_run(meter, (struct workload) { nap });
+	budget_verify(&row->events, fds, n);
 }
 
 /* One task of a chain in which each passes a byte on to the next. */
@@ -219,7 +224,7 @@ static void run_multiplexed(const struct row *row, const struct pmu *driver, str
 
 	pingpong_start(&pp, NULL, NULL);
 	oversubscribe(row, driver);
-	measure_round_trips(meter, &pp);
+	meter_round_trips(meter, &pp);
 	pingpong_stop(&pp);
 }
 
@@ -237,7 +242,7 @@ static void run_rotation(const struct row *row, const struct pmu *driver, struct
 	struct lazypmu_value last;
 	int fd;
 
-	if (meter->timed) {
+	if (meter->gauge == TIMED) {
 		meter_skip(meter, "takes a fixed time, so only the emulator can measure it");
 		return;
 	}
@@ -339,6 +344,31 @@ static void run_open(const struct row *row, const struct pmu *driver, struct met
 					     .batches = MAX_BATCHES / 4 });
 }
 
+static void *sleep_for_good(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void run_open_crowded(const struct row *row, const struct pmu *driver, struct meter *meter)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+	pthread_attr_setguardsize(&small, 0);
+	for (int i = 0; driver && i < IDLE_THREADS; i++) {
+		if (pthread_create(&thread, &small, sleep_for_good, NULL)) {
+			meter_skip(meter, "cannot start so many threads");
+			return;
+		}
+	}
+	/* They have this one's priority, so they have not run yet. */
+	sched_yield();
+	run_open(row, driver, meter);
+}
+
 static void monitor_self(void *arg)
 {
 	struct link *link = arg;
@@ -350,12 +380,13 @@ static void monitor_self(void *arg)
 		event_map(link->fds[0]);
 }
 
-/* Leaves a task asleep that has just run on this CPU with the row's events. */
+/* Leaves a task asleep that has run on this CPU with the row's events. */
 static void start_neighbour(struct pingpong *neighbour, const struct row *row,
 			    const struct pmu *driver)
 {
 	pingpong_start(neighbour, monitor_self, &(struct link) { row, driver });
-	pingpong_rounds(neighbour, ROUND_TRIPS);
+	pingpong_rounds(neighbour, 2);
+	usleep(row->pause_us);
 }
 
 static void system_call(void *unused)
@@ -445,6 +476,7 @@ int rows_list(struct row *rows, int general, int fixed)
 	const struct budget_row four = budget_scale(&budget_rows[ROW_FOUR], general);
 	const struct budget_row mapped = budget_rows[ROW_MAPPED];
 	const struct row others[] = {
+		{ "sleep/four", "4 counting, idle", "a sleep", run_naps, four },
 		{ "inherit/messaging", "perf stat on sched messaging", "a run",
 		  run_messaging, four },
 		{ "multiplex/switch", "twice as many events as counters", per_round_trip,
@@ -457,17 +489,24 @@ int rows_list(struct row *rows, int general, int fixed)
 		{ "call/open", "open and close, beside another event", "a call", run_open,
 		  .size = 1 },
 		{ "call/open-first", "open and close of the only event", "a call", run_open },
-		{ "unmonitored/syscall", "after a task that counts", "a system call",
+		{ "call/open-threads", "the same, among 10,000 idle threads", "a call",
+		  run_open_crowded },
+		{ "unmonitored/syscall", "just after a task that counts", "a system call",
 		  run_bystander_call, four },
-		{ "unmonitored/syscall-mapped", "after a task that maps an event", "a system call",
-		  run_bystander_call, mapped },
-		{ "unmonitored/switch", "after a task that counts", per_round_trip,
+		{ "unmonitored/syscall-mapped", "just after a task that maps an event",
+		  "a system call", run_bystander_call, mapped },
+		{ "unmonitored/syscall-later", "150 ms after a task that counts", "a system call",
+		  run_bystander_call, four, .pause_us = SWEPT_US },
+		{ "unmonitored/switch", "just after a task that counts", per_round_trip,
 		  run_bystanders, four },
+		{ "unmonitored/switch-later", "150 ms after a task that counts", per_round_trip,
+		  run_bystanders, four, .pause_us = SWEPT_US },
 		{ "unmonitored/idle", "with no event open any more", per_round_trip,
 		  run_idle, mapped },
 	};
 	struct row *row = add_scaling_rows(add_budget_rows(rows, general), general, fixed, four);
 
+	row = fleet_rows(row, four);
 	memcpy(row, others, sizeof(others));
 	return row - rows + ARRAY_SIZE(others);
 }
