@@ -22,3 +22,8 @@ ccflags-y += $(call lpmu-have,MSRQ,native_wrmsrq,arch/x86/include/asm/msr.h)
 ccflags-y += $(call lpmu-have,PMU_REVOKE,int perf_pmu_unregister,include/linux/perf_event.h)
 ccflags-y += $(call lpmu-have,DFL_WQ,system_dfl_wq,include/linux/workqueue.h)
 ccflags-y += $(call lpmu-have,CPUID_API,cpuid_count,arch/x86/include/asm/cpuid/api.h)
+ccflags-y += $(call lpmu-have,IRQ_COUNTS,IRQ_COUNT_CALL_FUNCTION,arch/x86/include/asm/hardirq.h)
+
+# Newer kernels export this function to KVM alone, which its line then says in a last column.
+ccflags-y += $(shell grep -qsx '.*[[:space:]]cr4_read_shadow[[:space:]].*_GPL[[:space:]]*' \
+		$(objtree)/Module.symvers && echo -DLPMU_HAVE_CR4_SHADOW)

@@ -319,7 +319,7 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 		 * perf adds a task's events after the CPU has loaded its mm. So if there
 		 * are any, the CPU's right to use RDPMC is that of the task that runs next.
 		 */
-		if (unlikely(c->policy == LPMU_EAGER || (c->pending && lpmu_hw_user_rdpmc())))
+		if (unlikely(c->policy == LPMU_EAGER || (c->pending && lpmu_hook_user_rdpmc())))
 			restore_and_scrub(c);
 		else
 			restore(c, false);

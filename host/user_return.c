@@ -13,6 +13,7 @@
 #include <linux/sched.h>
 #include <linux/user-return-notifier.h>
 
+#include "host/cr4.h"
 #include "host/unit.h"
 #include "host/user_return.h"
 #include "pmu_ctxsw.h"
@@ -32,7 +33,7 @@ static void on_user_return(struct user_return_notifier *urn)
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
 	lpmu_user_may_run(&c->regs);
-	if (likely(!lpmu_hw_user_rdpmc()))
+	if (likely(!lpmu_user_rdpmc()))
 		return;
 	if (lpmu_exposed(c))
 		lpmu_scrub(c);

@@ -29,10 +29,12 @@
 
 #include <linux/delay.h>
 #include <linux/hrtimer.h>
+#include <linux/mmap_lock.h>
 #include <linux/perf_event.h>
 #include <linux/syscore_ops.h>
 #include <linux/workqueue.h>
 #include <asm/msr.h>
+#include <asm/tlbflush.h>
 #ifdef LPMU_HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #else
@@ -90,6 +92,32 @@ static struct syscore_ops name = {					\
 
 #define register_syscore	register_syscore_ops
 #define unregister_syscore	unregister_syscore_ops
+#endif
+
+#ifdef LPMU_HAVE_CR4_SHADOW
+#define LPMU_CR4_READ_TRAPS	false
+#define lpmu_read_cr4		cr4_read_shadow
+
+static inline bool lpmu_mm_changes(struct mm_struct *mm, unsigned int *count)
+{
+	return false;
+}
+#else
+/* On AMD, each read of the register itself is an exit to KVM. */
+#define LPMU_CR4_READ_TRAPS	(cpu_feature_enabled(X86_FEATURE_HYPERVISOR) && \
+				 boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
+#define lpmu_read_cr4		__read_cr4
+/* Gets a number that rises with each change of the mappings. Returns false during one. */
+#define lpmu_mm_changes		mmap_lock_speculate_try_begin
+#endif
+
+/* How often other CPUs have interrupted this one to call a function. */
+#if !defined(CONFIG_SMP)
+#define lpmu_remote_calls()	0
+#elif defined(LPMU_HAVE_IRQ_COUNTS)
+#define lpmu_remote_calls()	this_cpu_read(irq_stat.counts[IRQ_COUNT_CALL_FUNCTION])
+#else
+#define lpmu_remote_calls()	this_cpu_read(irq_stat.irq_call_count)
 #endif
 
 /* The per-CPU slot is the context or a pointer to it. */

@@ -10,7 +10,6 @@
 
 #include <asm/apic.h>
 #include <asm/cpufeature.h>
-#include <asm/special_insns.h>
 
 static __always_inline u64 lpmu_hw_read(u32 addr)
 {
@@ -32,10 +31,10 @@ static __always_inline u64 lpmu_hw_rdpmc(u32 index)
 	return low | high << 32;
 }
 
-/* Whether user mode may execute RDPMC. The shadow of CR4 is not exported. */
+/* Whether user mode may execute RDPMC. */
 static __always_inline bool lpmu_hw_user_rdpmc(void)
 {
-	return __read_cr4() & X86_CR4_PCE;
+	return lpmu_read_cr4() & X86_CR4_PCE;
 }
 
 static inline bool lpmu_hw_has_virt(void)

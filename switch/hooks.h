@@ -23,6 +23,13 @@ void lpmu_hook_arrival(void);
  */
 bool lpmu_hook_watch_user_return(void);
 
+/**
+ * lpmu_hook_user_rdpmc() - find out whether the current task may use RDPMC
+ *
+ * Return: whether it may. For a kernel thread, this may be either.
+ */
+bool lpmu_hook_user_rdpmc(void);
+
 /** lpmu_hook_sweep_later() - have lpmu_sweep() called on this CPU after the idle time */
 void lpmu_hook_sweep_later(void);
 

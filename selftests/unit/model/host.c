@@ -83,6 +83,11 @@ struct lpmu_type *lpmu_type(unsigned int i)
 DEFINE_PER_CPU(bool, lpmu_right_delayed);
 bool lpmu_dropin;
 
+bool lpmu_hook_user_rdpmc(void)
+{
+	return lpmu_hw_user_rdpmc();
+}
+
 bool lpmu_foreign_overflow(void)
 {
 	return false;

@@ -5,6 +5,8 @@
 
 #include <linux/kernel.h>
 
+#define LPMU_CR4_READ_TRAPS	false
+
 u64 lpmu_hw_read(u32 addr);
 void lpmu_hw_write(u32 addr, u64 value);
 u64 lpmu_hw_rdpmc(u32 index);
