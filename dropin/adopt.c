@@ -69,17 +69,16 @@ const char *lpmu_why_not_adopted(struct perf_event *event)
 	return NULL;
 }
 
-/* This describes the NMI watchdog. */
-static bool samples_cpu_rarely(struct perf_event *event)
+static bool is_like_watchdog(struct perf_event *event)
 {
 	return !(event->attach_state & PERF_ATTACH_TASK) && event->attr.pinned &&
 	       !event->attr.freq && event->attr.sample_period >= LPMU_RARE_PERIOD;
 }
 
-/* A steady event is as good as always open, so it does not count as a user of the counters. */
+/* The watchdog is as good as always open, so it does not count as a user of the counters. */
 static void discard(struct adoption *a)
 {
-	if (!(a->ev.flags & LPMU_EV_STEADY) || !lpmu_owner_get())
+	if (!(a->ev.flags & LPMU_EV_WATCHDOG) || !lpmu_owner_get())
 		lpmu_owner_put();
 	kfree(a);
 }
@@ -92,10 +91,9 @@ static bool encode(struct lpmu_event *ev, struct perf_event *event, const struct
 	lpmu_event_setup(ev, event);
 	ev->raw.config = event->hw.config;
 	ev->raw.config1 = event->hw.extra_reg.reg ? event->hw.extra_reg.config : 0;
-	if (ev->raw.kernel)
-		ev->flags |= LPMU_EV_KERNEL;
-	if (samples_cpu_rarely(event))
-		ev->flags |= LPMU_EV_STEADY;
+	ev->flags |= lpmu_core_flags(event);
+	if (is_like_watchdog(event))
+		ev->flags |= LPMU_EV_STEADY | LPMU_EV_WATCHDOG;
 	return desc && !lpmu_event_encode(ev, desc, NULL, &why) &&
 	       !(ev->spec.flags & LPMU_SPEC_NO_SMT);
 }
@@ -107,7 +105,7 @@ static struct adoption *prepare(struct perf_event *event, const struct lpmu_desc
 
 	if (!a || !encode(&a->ev, event, desc))
 		return NULL;
-	if (!(a->ev.flags & LPMU_EV_STEADY) && lpmu_owner_get())
+	if (!(a->ev.flags & LPMU_EV_WATCHDOG) && lpmu_owner_get())
 		return NULL;
 	return_ptr(a);
 }

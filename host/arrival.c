@@ -28,12 +28,13 @@ static void on_arrival(struct irq_work *work)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	/* The event has left already, so wait for the next. */
-	if (!lpmu_has_events(c)) {
+	/* If the event has left already, or needs no timer, wait for the next. */
+	if (lpmu_has_events(c))
+		lpmu_fold_timer_start();
+	else
 		c->announce = true;
+	if (!c->assigned)
 		return;
-	}
-	lpmu_fold_timer_start();
 	lpmu_builtin_scrub_trigger();
 	lpmu_right_catch_up();
 }

@@ -69,6 +69,7 @@ enum lpmu_run {
 #define LPMU_EV_KERNEL		BIT(0)	/* it counts kernel mode */
 #define LPMU_EV_SAMPLING	BIT(1)	/* it has a sample period */
 #define LPMU_EV_STEADY		BIT(2)	/* it samples a CPU rarely; see lpmu_is_steady() */
+#define LPMU_EV_WATCHDOG	BIT(7)	/* it is the NMI watchdog's, or just like it */
 /* From its kind of PMD: */
 #define LPMU_EV_INTERRUPTS	BIT(3)	/* its counter raises the PMU's interrupt */
 #define LPMU_EV_MUST_STOP	BIT(4)	/* its counter must stop when it leaves */
@@ -248,7 +249,7 @@ static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
  * A steady event is gated too, but its counter stops only when the event itself leaves.
  * It runs through the switches of tasks, which then cost no write on its account. Its
  * NMI may thus come during a switch and need a replay, so this is for rare samples, such
- * as those of the NMI watchdog. An event in a group must stop with the others.
+ * as the NMI watchdog's or a slow profiler's. An event in a group must stop with the others.
  */
 static inline bool lpmu_is_steady(const struct lpmu_event *ev)
 {

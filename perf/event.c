@@ -20,6 +20,9 @@
 #include "perf/sample.h"
 #include "switch/kind.h"
 
+/* A CPU's profiler that is no faster than this runs through the switches of tasks. */
+#define MAX_STEADY_HZ	1000
+
 void lpmu_event_setup(struct lpmu_event *ev, struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -38,6 +41,17 @@ void lpmu_event_setup(struct lpmu_event *ev, struct perf_event *event)
 	};
 	if (ev->raw.sampling)
 		ev->flags |= LPMU_EV_SAMPLING;
+}
+
+u8 lpmu_core_flags(const struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	u8 flags = attr->exclude_kernel ? 0 : LPMU_EV_KERNEL;
+
+	if (!(event->attach_state & PERF_ATTACH_TASK) && attr->freq && attr->sample_freq &&
+	    attr->sample_freq <= MAX_STEADY_HZ)
+		flags |= LPMU_EV_STEADY;
+	return flags;
 }
 
 struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
@@ -205,8 +219,7 @@ int lpmu_event_init(struct perf_event *event)
 	ev = lpmu_event_alloc(event);
 	if (IS_ERR(ev))
 		return PTR_ERR(ev);
-	if (ev->raw.kernel)
-		ev->flags |= LPMU_EV_KERNEL;
+	ev->flags |= lpmu_core_flags(event);
 
 	if (marker)
 		make_marker(ev, desc);

@@ -14,6 +14,14 @@
 int lpmu_event_init(struct perf_event *event);
 
 /**
+ * lpmu_core_flags() - find the flags that an event of the core PMU has beyond any other's
+ * @event: the event
+ *
+ * Return: some of LPMU_EV_*.
+ */
+u8 lpmu_core_flags(const struct perf_event *event);
+
+/**
  * lpmu_event_alloc() - make our side of a new event, for any unit
  * @event: the event
  *

@@ -109,5 +109,5 @@ bool lpmu_hook_write_sample(struct lpmu_event *ev, struct pt_regs *regs)
 	else
 		hand_over(event, regs, rctx);
 	/* The watchdog's overflow handler zeroes that again. */
-	return likely(event->hw.interrupts) || (READ_ONCE(ev->flags) & LPMU_EV_STEADY);
+	return likely(event->hw.interrupts) || (READ_ONCE(ev->flags) & LPMU_EV_WATCHDOG);
 }
