@@ -17,11 +17,14 @@
 #include <linux/sched/task.h>
 
 #include "host/builtin_scrub.h"
+#include "host/foreign.h"
 #include "host/thread.h"
 #include "host/unit.h"
 #include "switch/life.h"
 
 static DEFINE_PER_CPU(bool, expected);
+/* Some CPU could not be made to do it, so the next takeover tries again. */
+static bool failed;
 static DEFINE_PER_CPU(struct lpmu_job, scrub_job);
 
 static struct mm_struct *get_init_process_mm(void)
@@ -75,7 +78,8 @@ static void scrub_if_expected(void)
 	/* A CPU-wide event may be live. What it misses is this thread's own work. */
 	scoped_guard(irqsave)
 		lpmu_pause(this_cpu_ptr(&lpmu_core_cpu));
-	lpmu_builtin_scrub_now();
+	if (!lpmu_builtin_scrub_now())
+		WRITE_ONCE(failed, true);
 }
 
 void lpmu_builtin_scrub_trigger(void)
@@ -90,8 +94,11 @@ void lpmu_builtin_scrub_expect(void)
 
 	if (lpmu_sole)
 		return;
-	for_each_possible_cpu(cpu)
-		WRITE_ONCE(per_cpu(expected, cpu), true);
+	if (lpmu_foreign_used_counters() || READ_ONCE(failed)) {
+		WRITE_ONCE(failed, false);
+		for_each_possible_cpu(cpu)
+			WRITE_ONCE(per_cpu(expected, cpu), true);
+	}
 
 	migrate_disable();
 	lpmu_builtin_scrub_trigger();

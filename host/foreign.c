@@ -36,9 +36,11 @@
 static DEFINE_PER_CPU(struct irq_work, resync_work);
 static DEFINE_PER_CPU(bool, counts_lost);
 static bool watch_wanted;
+/* The built-in driver may have used a counter since lpmu_foreign_used_counters(). */
+static bool counters_used;
 static struct platform_device *sleep_device;
 
-/* Protects the two below. It is taken outside the hotplug lock. */
+/* Protects changes to the two below. It is taken outside the hotplug lock. */
 static DEFINE_MUTEX(probe_lock);
 static bool watching;
 static bool asleep;
@@ -75,6 +77,17 @@ static void check_counters(struct lpmu_cpu *c, unsigned int msr)
 	}
 }
 
+/* No event runs without a write to its selector. */
+static void check_selectors(const struct lpmu_desc *desc, unsigned int msr)
+{
+	unsigned int pmd;
+
+	lpmu_for_each(pmd, desc->pmd_mask) {
+		if (desc->pmc[desc->pmd[pmd].ctl].addr == msr)
+			WRITE_ONCE(counters_used, true);
+	}
+}
+
 /* The record strips the host-only bit exactly if SVM was off at the last reset. */
 static bool svm_changed(const struct lpmu_cpu *c, u64 efer)
 {
@@ -86,6 +99,8 @@ static notrace void on_write_msr(void *data, unsigned int msr, u64 value, int fa
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
+	if (!READ_ONCE(watch_wanted) && !READ_ONCE(counters_used) && c->regs.desc)
+		check_selectors(c->regs.desc, msr);
 	if (!this_cpu_read(lpmu_core_cpu.claimed) || failed)
 		return;
 
@@ -134,22 +149,34 @@ static void catch_up(void *unused)
 		on_write_msr(NULL, MSR_EFER, lpmu_hw_read(MSR_EFER), 0);
 }
 
+static void attach(void)
+{
+	if (register_trace_write_msr(on_write_msr, NULL)) {
+		pr_err("cannot follow other writes to the PMU: counts may be wrong beside Intel PT or KVM\n");
+	} else {
+		WRITE_ONCE(counters_used, true);
+		/* Whoever sees that we watch must also see that we did not before. */
+		smp_store_release(&watching, true);
+	}
+	on_each_cpu_cond(lpmu_core_claimed, catch_up, NULL, true);
+}
+
+static bool probe_wanted(void)
+{
+	return READ_ONCE(watch_wanted) && !asleep;
+}
+
 /* This runs as work, since it takes the hotplug lock, which an open must not take. */
 static void update_probe(struct work_struct *work)
 {
-	bool wanted;
-
 	guard(mutex)(&probe_lock);
-	wanted = READ_ONCE(watch_wanted) && !asleep;
-	if (wanted && !watching) {
-		watching = !register_trace_write_msr(on_write_msr, NULL);
-		if (!watching)
-			pr_err("cannot follow other writes to the PMU: counts may be wrong beside Intel PT or KVM\n");
-		on_each_cpu_cond(lpmu_core_claimed, catch_up, NULL, true);
-	} else if (!wanted && watching) {
+	if (watching && !probe_wanted()) {
+		/* Either lpmu_foreign_watch() sees this, or we see its wish below. */
+		smp_store_mb(watching, false);
 		unregister_trace_write_msr(on_write_msr, NULL);
-		watching = false;
 	}
+	if (!watching && probe_wanted())
+		attach();
 }
 
 static LPMU_DEFINE_WORK(probe_work, update_probe);
@@ -159,8 +186,18 @@ void lpmu_foreign_watch(bool on)
 {
 	if (lpmu_sole && !lpmu_svm_matters())
 		return;
-	WRITE_ONCE(watch_wanted, on);
-	lpmu_work_queue(&probe_work, on ? 0 : HZ);
+	/* See update_probe(). */
+	smp_store_mb(watch_wanted, on);
+	if (!on || !READ_ONCE(watching))
+		lpmu_work_queue(&probe_work, on ? 0 : HZ);
+}
+
+bool lpmu_foreign_used_counters(void)
+{
+	/* Pairs with the release in attach(). */
+	bool watched = smp_load_acquire(&watching);
+
+	return xchg(&counters_used, false) || !watched;
 }
 
 static void set_asleep(bool value)

@@ -26,4 +26,13 @@ bool lpmu_foreign_overflow(void);
 /** lpmu_svm_matters() - see whether KVM can switch SVM on, which changes what selectors mean */
 bool lpmu_svm_matters(void);
 
+/**
+ * lpmu_foreign_used_counters() - ask whether the built-in driver may have run an event
+ *
+ * Call this at each takeover, once that driver is locked out.
+ *
+ * Return: false if it is sure to have run none since the last call.
+ */
+bool lpmu_foreign_used_counters(void);
+
 #endif /* LAZYPMU_HOST_FOREIGN_H */
