@@ -131,8 +131,10 @@ static void destroy(struct perf_event *event)
 		detach(a);
 	}
 	raw_spin_unlock_irq(&adoption_lock);
-	if (a)
+	if (a) {
+		lpmu_owner_doubt(event);
 		discard(a);
+	}
 	event->destroy(event);
 	srcu_read_unlock(&calls, reader);
 }

@@ -49,7 +49,8 @@ bool lpmu_guarded_allowed(void)
 
 u32 lpmu_allowed_pmds(const struct lpmu_type *type)
 {
-	return lpmu_working_pmds(type) & ~(lpmu_guarded_allowed() ? 0 : type->desc.guarded_pmds);
+	return lpmu_working_pmds(type) & ~READ_ONCE(type->withheld) &
+	       ~(lpmu_guarded_allowed() ? 0 : type->desc.guarded_pmds);
 }
 
 /* Tells a CPU which counters it has. It may be offline, as events can come early. */
@@ -112,6 +113,17 @@ static int probe(const struct cpumask *cpus)
 	return err;
 }
 
+static int probe_host(void)
+{
+	const struct lpmu_type *type = lpmu_type(0);
+
+	lpmu_probe_host(&ready_cpus);
+	if (!type->withheld || lpmu_working_pmds(type) & ~type->withheld)
+		return 0;
+	pr_err_ratelimited("no usable PMU: the host withholds every counter\n");
+	return -ENODEV;
+}
+
 static int take_over(void)
 {
 	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
@@ -124,7 +136,7 @@ static int take_over(void)
 			lpmu_report_busy();
 		return err;
 	}
-	err = probe(&ready_cpus);
+	err = probe(&ready_cpus) ?: probe_host();
 	if (err) {
 		release_counters(desc, reserved_counters(desc), reserved_counters(desc));
 		return err;
@@ -198,6 +210,21 @@ void lpmu_owner_put(void)
 		return;
 	hand_back();
 	mutex_unlock(&owner_lock);
+}
+
+void lpmu_owner_doubt(const struct perf_event *event)
+{
+	unsigned int cpu;
+
+	if (event->parent || local64_read(&event->count) + atomic64_read(&event->child_count) ||
+	    !event->total_time_running)
+		return;
+
+	guard(mutex)(&owner_lock);
+	if (!lpmu_probe_host(&ready_cpus))
+		return;
+	for_each_possible_cpu(cpu)
+		set_counters(cpu);
 }
 
 bool lpmu_allow_guarded(bool allow)

@@ -3,6 +3,8 @@
 #ifndef LAZYPMU_HOST_OWNER_H
 #define LAZYPMU_HOST_OWNER_H
 
+#include <linux/perf_event.h>
+
 #include "host/probe.h"
 
 /**
@@ -17,6 +19,12 @@ int lpmu_owner_get(void);
 void lpmu_owner_put(void);
 
 bool lpmu_owned(void);
+
+/**
+ * lpmu_owner_doubt() - if an event has run and counted nothing, see whether the host is why
+ * @event: an event that is being destroyed, before its lpmu_owner_put()
+ */
+void lpmu_owner_doubt(const struct perf_event *event);
 
 /**
  * lpmu_owner_add_cpu() - make a CPU ready for events

@@ -10,16 +10,20 @@
 #include <linux/delay.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
+#include <asm/hypervisor.h>
 
 #include "host/probe.h"
+#include "host/unit.h"
 #include "host/verify.h"
-#include "pmu_core.h"
+#include "switch/life.h"
 
 /* No CPU has more types of core than this. */
 #define LPMU_MAX_TYPES	4
 
 /* How long a counter may take to show that it counts. */
 #define PROBE_US	20
+/* More than a hypervisor adds to a counter for the instructions that it emulates meanwhile. */
+#define LEAST_COUNT	100
 
 /* Grows as CPUs come online, and is read without a lock. */
 static struct lpmu_type *types[LPMU_MAX_TYPES];
@@ -225,12 +229,16 @@ struct loan {
 
 static void borrow_registers(void *arg)
 {
+	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 	const struct loan *loan = arg;
 
-	if (lpmu_probe_lender)
+	if (lpmu_probe_lender) {
 		lpmu_probe_lender(loan->fn, loan->arg);
-	else
-		loan->fn(loan->arg);
+		return;
+	}
+	lpmu_suspend(c);
+	loan->fn(loan->arg);
+	lpmu_resume(c);
 }
 
 /* Runs @fn with interrupts off, on one CPU of @type after the other. */
@@ -288,6 +296,52 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why)
 		}
 	}
 	return 0;
+}
+
+/*
+ * KVM backs each running counter with an event of the host. If the host has no counter left
+ * for that, ours stands still, and nothing says so. It shows only when all run at once.
+ */
+static void find_withheld(void *unused)
+{
+	struct lpmu_type *type = this_cpu_read(cpu_type);
+	u32 pmds = lpmu_working_pmds(type) & testable_pmds(&type->desc), withheld = 0;
+	struct lpmu_regs *r;
+	unsigned int pmd, i;
+
+	if (!pmds)
+		return;
+	r = reset_this_cpu(type);
+	lpmu_for_each(pmd, pmds)
+		select_test_event(r, pmd, true);
+	lpmu_start_pmds(r, pmds);
+	/* Some counters count instructions, and others time. */
+	for (i = 0; i < 10 * LEAST_COUNT; i++)
+		barrier();
+	udelay(PROBE_US);
+	lpmu_stop_pmds(r, pmds);
+	lpmu_for_each(pmd, pmds) {
+		if (lpmu_read_pmd(r, pmd) < LEAST_COUNT)
+			withheld |= BIT(pmd);
+	}
+	lpmu_wipe(r, pmds);
+
+	if (hweight32(withheld) > hweight32(type->withheld))
+		pr_warn("the host withholds %u of %u counters; they count nothing, and are left out for now\n",
+			hweight32(withheld), hweight32(pmds));
+	WRITE_ONCE(type->withheld, withheld);
+}
+
+bool lpmu_probe_host(const struct cpumask *cpus)
+{
+	static u64 next;
+	struct loan loan = { find_withheld };
+
+	if (hypervisor_is_type(X86_HYPER_NATIVE) || time_before64(get_jiffies_64(), next))
+		return false;
+	next = get_jiffies_64() + HZ;
+	smp_call_function_any(cpus, borrow_registers, &loan, true);
+	return true;
 }
 
 /*

@@ -75,6 +75,16 @@ void lpmu_types_free(void);
 int lpmu_probe_counters(const struct cpumask *cpus, const char **why);
 
 /**
+ * lpmu_probe_host() - find the counters that a hypervisor withholds, on this CPU if possible
+ * @cpus: probed CPUs. The built-in driver must be locked out, or lend them.
+ *
+ * This is dear, so it is done at most once a second.
+ *
+ * Return: whether it was done.
+ */
+bool lpmu_probe_host(const struct cpumask *cpus);
+
+/**
  * lpmu_time_accesses() - time register accesses, on this CPU if possible
  * @cpus: probed CPUs with no event. The built-in driver must be locked out, or lend them.
  *

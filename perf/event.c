@@ -165,6 +165,7 @@ static void free_event(struct lpmu_event *ev)
 
 static void lpmu_event_destroy(struct perf_event *event)
 {
+	lpmu_owner_doubt(event);
 	free_event(event->pmu_private);
 	lpmu_orphans_close(event);
 }

@@ -18,6 +18,7 @@
 #define SYSCTL		"/proc/sys/kernel/"
 #define COUNTERS	"/sys/module/lazypmu/counters/"
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define FREE_THE_HOST	"on the host, end the pinned events, such as the NMI watchdog's"
 #define KLOG_READ_ALL	3
 #define KLOG_SIZE	10
 
@@ -30,6 +31,7 @@ enum level { OK, NOTE, PROBLEM };
  * @loaded: the module is loaded
  * @trial: how an attempt to count on it went: 0 or a negative errno
  * @value: what that attempt counted
+ * @silent: how many counters stood still when all were in use
  * @explained: an earlier finding already says why @trial failed
  * @system: the running kernel
  */
@@ -38,6 +40,7 @@ struct doctor {
 	bool healthy, loaded;
 	int trial;
 	struct lazypmu_value value;
+	int silent;
 	bool explained;
 	struct utsname system;
 };
@@ -83,7 +86,7 @@ static void check_kernel(struct doctor *doctor)
 		find(doctor, OK, "kernel", NULL, "Linux %s", release);
 }
 
-static void check_usable(struct doctor *doctor, const struct core *core)
+static void check_usable(struct doctor *doctor, const struct core *core, bool virtual)
 {
 	u32 missing = core->desc.pmd_mask & ~core->allowed;
 	char names[PMD_NAMES_SIZE];
@@ -95,6 +98,9 @@ static void check_usable(struct doctor *doctor, const struct core *core)
 	    setting_is(LAZYPMU_SYSFS "/allow_tsx_force_abort", "0"))
 		find(doctor, NOTE, "counters", "echo 1 >" LAZYPMU_SYSFS "/allow_tsx_force_abort",
 		     "%s is unused, as using it aborts TSX transactions", names);
+	else if (virtual)
+		find(doctor, NOTE, "counters", "see 'dmesg | grep lazypmu'; " FREE_THE_HOST,
+		     "cannot use %s: withheld by the host, or broken", names);
 	else
 		find(doctor, NOTE, "counters",
 		     "see 'dmesg | grep lazypmu'; switch off the firmware's power monitoring",
@@ -136,7 +142,7 @@ static void check_pmu(struct doctor *doctor)
 
 	for (int i = 0; i < machine.nr_cores; i++) {
 		find(doctor, OK, "pmu", NULL, "%s", core_summary(&machine.core[i]));
-		check_usable(doctor, &machine.core[i]);
+		check_usable(doctor, &machine.core[i], machine.virtual);
 	}
 	check_quirks(doctor, &machine);
 }
@@ -372,6 +378,35 @@ static void check_hands(struct doctor *doctor)
 		find(doctor, OK, "owner", NULL, "lazypmu serves the events of %s", builtin_pmu());
 }
 
+/* Reads by system call, so that the result does not depend on RDPMC. */
+static int start_trial(struct lazypmu_counter *counter, struct lazypmu_value *value)
+{
+	int err = lazypmu_open(counter, "lazypmu/branches/u");
+
+	if (!err && read(counter->fd, value, sizeof(*value)) < 0) {
+		err = -errno;
+		lazypmu_close(counter, 1);
+	}
+	return err;
+}
+
+/* A host may have fewer counters left than it offers, which shows only when all are in use. */
+static int count_silent(void)
+{
+	struct lazypmu_counter counters[MAX_COUNTERS];
+	struct lazypmu_value value;
+	int n = 0, silent = 0;
+
+	while (n < MAX_COUNTERS && !start_trial(&counters[n], &value)) {
+		n++;
+		if (!value.running || value.running != value.enabled)
+			break;
+		silent += !value.count;
+	}
+	lazypmu_close(counters, n);
+	return silent;
+}
+
 static void try_counting(struct doctor *doctor)
 {
 	const char *big_cores = setting(PMU_DEVICES "/cpu_core/cpus");
@@ -383,12 +418,10 @@ static void try_counting(struct doctor *doctor)
 		CPU_SET(atoi(big_cores), &first);
 		sched_setaffinity(0, sizeof(first), &first);
 	}
-	doctor->trial = lazypmu_open(&counter, "lazypmu/branches/u");
+	doctor->trial = start_trial(&counter, &doctor->value);
 	if (doctor->trial)
 		return;
-	/* Read by system call, so that the result does not depend on RDPMC. */
-	if (read(counter.fd, &doctor->value, sizeof(doctor->value)) < 0)
-		doctor->trial = -errno;
+	doctor->silent = count_silent();
 	lazypmu_close(&counter, 1);
 }
 
@@ -412,6 +445,10 @@ static void check_counting(struct doctor *doctor)
 		find(doctor, PROBLEM, "counting",
 		     "in a virtual machine, ask the host to allow this event (KVM's event filter)",
 		     "a branch counter ran, but counted nothing");
+	else if (doctor->silent)
+		find(doctor, PROBLEM, "counting", FREE_THE_HOST,
+		     "the host withholds counters: with all in use, %d counted nothing",
+		     doctor->silent);
 	else
 		find(doctor, OK, "counting", NULL, "a trial event counted");
 	if (setting_is(LAZYPMU_SYSFS "/rdpmc", "0"))
