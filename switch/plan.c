@@ -139,6 +139,45 @@ int lpmu_plan_any_place(struct lpmu_cpu *c, struct lpmu_event *ev)
 	return 0;
 }
 
+/* Whether no other place can be better: each is taken, and none is set up for the event. */
+static __always_inline bool has_no_choice(const struct lpmu_cpu *c, const struct lpmu_event *ev,
+					  u32 empty)
+{
+	unsigned int i, pmd;
+
+	for (i = 0; i < LPMU_MAX_OPTIONS; i++) {
+		const struct lpmu_option *opt = &ev->spec.option[i];
+
+		if (!opt->pmds)
+			continue;
+		if (opt->shared != LPMU_NONE || (opt->pmds & (empty | c->regs.desc->guarded_pmds)))
+			return false;
+		lpmu_for_each(pmd, opt->pmds) {
+			if (c->regs.selects[pmd] == opt->config)
+				return false;
+		}
+	}
+	return true;
+}
+
+/* The scheduler has nothing to decide when tasks with different events take turns on a full PMU. */
+static bool is_best_already(const struct lpmu_cpu *c)
+{
+	u32 empty = READ_ONCE(c->allowed) & ~c->assigned;
+	unsigned int pmd;
+
+	lpmu_for_each(pmd, c->assigned) {
+		const struct lpmu_event *ev = c->event[pmd];
+
+		if (ev->span != 1)
+			return false;
+		if (ev->live ? ev->place.pmd != pmd || ev->place.option != ev->planned.option :
+			       !has_no_choice(c, ev, empty))
+			return false;
+	}
+	return true;
+}
+
 /*
  * The events fitted when they were added, so this fails only if a counter has
  * been taken out of &lpmu_cpu.allowed since. Whoever did that is about to have
@@ -146,7 +185,8 @@ int lpmu_plan_any_place(struct lpmu_cpu *c, struct lpmu_event *ev)
  */
 void lpmu_plan_settle(struct lpmu_cpu *c)
 {
-	reschedule(c, NULL);
+	if (!is_best_already(c))
+		reschedule(c, NULL);
 }
 
 /*
