@@ -11,6 +11,7 @@ PREAMBLE = ("# SPDX-License-Identifier: GPL-2.0\n"
             "# Every figure is emulated. 'make bench-page' writes this file, "
             "and performance.rst explains it.\n")
 GROWTH_ALLOWED_PERCENT = 2
+METRICS = ("exits", "writes", "reads", "instructions")
 
 # A line of the file, by column.
 Record = dict[str, str]
@@ -22,11 +23,13 @@ def number(value: float) -> str:
 
 def record(run: Profile, row: Row) -> Record:
     line = {"profile": run.profile, "row": row.name, "write_budget": ""}
-    if row.group == "budget":
+    if row.group == "budget" and not run.nested:
         line["write_budget"] = number(write_budget(run, row))
     for driver in ("builtin", "lazypmu"):
-        for metric in ("writes", "reads", "instructions"):
-            line[f"{driver}_{metric}"] = number(row.median(driver, metric))
+        for metric in METRICS:
+            line[f"{driver}_{metric}"] = (number(row.median(driver, metric))
+                                          if metric in row.data[driver]
+                                          else "")
         line[f"{driver}_spread"] = number(row.spread(driver))
     for column in ("lazypmu", "floor"):
         line[f"{column}_ratio"] = (f"{row.ratio(column):.2f}"
@@ -53,9 +56,12 @@ def read(path: Path) -> list[Record]:
 
 
 def change(old: Record, new: Record) -> list[str]:
-    """lazypmu's writes, reads and instructions, and which have got worse."""
+    """lazypmu's figures, and which of them have got worse."""
     cells, worse = [], []
-    for metric in ("writes", "reads", "instructions"):
+    for metric in METRICS:
+        if not new.get(f"lazypmu_{metric}"):
+            cells.append("")
+            continue
         before, after = (float(line[f"lazypmu_{metric}"])
                          for line in (old, new))
         cells.append(f"{figure(before)} → {figure(after)}")
@@ -72,10 +78,10 @@ def change(old: Record, new: Record) -> list[str]:
 def compare(old: list[Record], new: list[Record]) -> list[list[str]]:
     """A table with a head, and a line for each row of the new run."""
     known = {(line["profile"], line["row"]): line for line in old}
-    table = [["Profile", "Row", "Writes", "Reads", "Instructions", "Change",
+    table = [["Profile", "Row", *map(str.title, METRICS), "Change",
               "Verdict"]]
     for line in new:
         key = line["profile"], line["row"]
         table.append([*key, *(change(known[key], line) if key in known else
-                              ["", "", "", "", "new row"])])
+                              [""] * 5 + ["new row"])])
     return table

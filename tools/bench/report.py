@@ -10,7 +10,7 @@ from pathlib import Path
 import chart
 import data
 from results import Profile, figure
-from targets import TARGETS, Verdict
+from targets import BARE_TARGETS, NESTED_TARGETS, Verdict
 
 DATA = Path(__file__).resolve().parents[2] / "Documentation/performance.csv"
 BEGIN = ".. tools/bench/report.py writes from here.\n"
@@ -44,35 +44,41 @@ def target_item(name: str, verdicts: dict[str, Verdict]) -> str:
 
 
 def targets(runs: list[Profile]) -> str:
-    items = [target_item(name, {run.profile: check(run) for run in runs})
-             for name, check in TARGETS.items()]
-    return "\n\n".join([
-        heading("Targets on the emulated profiles"),
-        'A ratio compares instructions with the built-in driver\'s. "5 to 7" '
-        "means 5 for\nlazypmu and 7 for the built-in driver.",
-        "\n".join(items)])
+    parts = []
+    for title, checks, nested in (("under KVM", NESTED_TARGETS, True),
+                                  ("on the bare", BARE_TARGETS, False)):
+        chosen = [run for run in runs if run.nested == nested]
+        parts.append(heading(f"Targets {title}{', in the' * nested} emulator"))
+        parts.append("\n".join(
+            target_item(name, {run.profile: check(run) for run in chosen})
+            for name, check in checks.items()))
+    return "\n\n".join(parts)
 
 
-def figures_line(line: data.Record) -> list[str]:
+def figures_line(line: data.Record, run: Profile) -> dict[str, str]:
     def cell(column: str) -> str:
         return figure(float(line[column])) if line[column] else ""
 
-    accesses = [f"{cell(f'builtin_{metric}')} → {cell(f'lazypmu_{metric}')}"
-                for metric in ("writes", "reads")]
-    costs = [f"{cell(f'{driver}_instructions')} ± {cell(f'{driver}_spread')}"
-             for driver in ("builtin", "lazypmu")]
-    return [line["row"], accesses[0], cell("write_budget"), accesses[1],
-            *costs, line["lazypmu_ratio"], line["floor_ratio"]]
+    cells = {"Row": line["row"]}
+    for metric in run.counts():
+        cells[metric.title()] = (f"{cell(f'builtin_{metric}')} → "
+                                 f"{cell(f'lazypmu_{metric}')}")
+        if metric == "writes":
+            cells["Budget"] = cell("write_budget")
+    for title, driver in (("Built-in", "builtin"), ("lazypmu", "lazypmu")):
+        cells[title] = (f"{cell(f'{driver}_instructions')} ± "
+                        f"{cell(f'{driver}_spread')}")
+    return cells | {"Ratio": line["lazypmu_ratio"],
+                    "Floor": line["floor_ratio"]}
 
 
-def figures(lines: list[data.Record], profile: str) -> str:
-    lines = [line for line in lines if line["profile"] == profile]
-    head = ["Row", "Writes", "Budget", "Reads", "Built-in", "lazypmu",
-            "Ratio", "Floor"]
+def figures(run: Profile) -> str:
+    lines = [figures_line(line, run) for line in data.records([run])]
     return "\n\n".join([
-        heading(f"Figures on the emulated {profile}"),
-        "Linux {kernel}, {cpus} CPUs, policy ``{policy}``.".format(**lines[0]),
-        table([head, *map(figures_line, lines)])])
+        heading(f"Figures on the emulated {run.profile}"),
+        f"Linux {run.kernel}, {run.cpus} CPU{'s' * (run.cpus > 1)}, "
+        f"policy ``{run.policy}``.",
+        table([list(lines[0]), *(list(line.values()) for line in lines)])])
 
 
 def update(page: Path, runs: list[Profile]) -> None:
@@ -80,20 +86,20 @@ def update(page: Path, runs: list[Profile]) -> None:
     _, end, after = rest.partition(END)
     if not end:
         raise ValueError(f"{page} lacks the marks round its figures")
-    lines = data.records(runs)
-    text = f"{figures(lines, runs[0].profile)}\n\n{targets(runs)}"
-    picture = chart.draw(runs[0])
+    shown = [next(run for run in runs if run.nested == nested)
+             for nested in (True, False)]
+    text = "\n\n".join([*map(figures, shown), targets(runs)])
+    picture = chart.draw(shown)
     page.write_text(f"{before}{begin}\n{text}\n\n{end}{after}")
     page.with_suffix(".svg").write_text(picture)
-    data.write(page.with_suffix(".csv"), lines)
+    data.write(page.with_suffix(".csv"), data.records(runs))
 
 
 def report(runs: list[Profile]) -> str:
-    lines = data.records(runs)
     return "\n\n".join([
-        *(figures(lines, run.profile) for run in runs), targets(runs),
+        *map(figures, runs), targets(runs),
         heading(f"lazypmu, emulated: {DATA.name} → this run"),
-        table(data.compare(data.read(DATA), lines))])
+        table(data.compare(data.read(DATA), data.records(runs)))])
 
 
 def main() -> None:

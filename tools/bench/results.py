@@ -47,11 +47,16 @@ class Run:
             raise ValueError(f"{path} is not from the emulator")
         self.profile: str = data["profile"]
         self.dropin: bool = data["mode"] == "dropin"
+        self.nested: bool = data["nested"]
         self.kernel: str = data["kernel"]
         self.policy: str | None = data["switch_policy"]
         self.cpus: int = data["cpus"]
         self.global_control: bool = data["global_control"]
         self.rows = {row["name"]: Row(row) for row in data["rows"]}
+
+    def counts(self) -> tuple[str, ...]:
+        """The metrics that it has besides instructions."""
+        return ("exits",) if self.nested else ("writes", "reads")
 
     def group(self, *groups: str) -> list[Row]:
         return [row for row in self.rows.values() if row.group in groups]
@@ -62,10 +67,10 @@ class Profile(Run):
 
     def __init__(self, directory: Path, name: str) -> None:
         super().__init__(directory / f"{name}.json")
+        self.profile = name
         self.unloaded = Run(directory / f"{name}-unloaded.json")
         if self.dropin:
             # The built-in driver could be measured only without the module.
-            self.profile += "-dropin"
             for row in self.rows.values():
                 row.data["builtin"] = (
                     self.unloaded.rows[row.name].data["builtin"])

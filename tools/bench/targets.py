@@ -15,6 +15,9 @@ class Verdict(NamedTuple):
     detail: str = ""
 
 
+Check = Callable[[Profile], Verdict]
+
+
 def none_of(rows: list[Row], misses: Callable[[Row], bool]) -> Verdict:
     names = [row.name for row in rows if misses(row)]
     return Verdict(not names, ", ".join(names))
@@ -45,21 +48,21 @@ def worst_ratio(rows: list[Row], limit: float) -> Verdict:
     return Verdict(held, f"{worst.ratio():.3f}{where}")
 
 
-def four_events(limit: float) -> Callable[[Profile], Verdict]:
-    return lambda run: worst_ratio([run.rows["budget/four"]], limit)
+def ratio(name: str, limit: float) -> Check:
+    return lambda run: worst_ratio([run.rows[name]], limit)
 
 
-def budget_rows(run: Profile) -> Verdict:
-    return worst_ratio(run.group("budget"), 0.80)
+def every_switch(limit: float) -> Check:
+    groups = "budget", "counters", "tasks", "sleep"
+    return lambda run: worst_ratio(
+        [*run.group(*groups), run.rows["multiplex/switch"]], limit)
 
 
-def other_switches(run: Profile) -> Verdict:
-    rows = run.group("counters", "tasks") + [run.rows["multiplex/switch"]]
-    return worst_ratio(rows, 0.80)
+def fleet(run: Profile) -> Verdict:
+    return worst_ratio(run.group("fleet"), 1)
 
 
-def no_more(name: str, cost: Callable[[Row, str], float]
-            ) -> Callable[[Profile], Verdict]:
+def no_more(name: str, cost: Callable[[Row, str], float]) -> Check:
     def check(run: Profile) -> Verdict:
         ours, theirs = (cost(run.rows[name], column)
                         for column in ("lazypmu", "builtin"))
@@ -70,6 +73,12 @@ def no_more(name: str, cost: Callable[[Row, str], float]
 def total_accesses(run: Profile) -> Verdict:
     return none_of(list(run.rows.values()), lambda row:
                    row.accesses("lazypmu") > row.accesses("builtin"))
+
+
+def more_exits(run: Profile) -> Verdict:
+    return none_of(list(run.rows.values()), lambda row:
+                   row.median("lazypmu", "exits") >
+                   row.median("builtin", "exits"))
 
 
 def idle(run: Profile) -> Verdict:
@@ -99,21 +108,42 @@ def cpus(run: Profile) -> Verdict:
     return growth(run.rows["budget/four"], run.many_cpus.rows["budget/four"])
 
 
-TARGETS: dict[str, Callable[[Profile], Verdict]] = {
+def threads(run: Profile) -> Verdict:
+    return growth(run.rows["call/open-first"], run.rows["call/open-threads"])
+
+
+def ratios(limits: dict[str, float]) -> dict[str, Check]:
+    return {f"``{name}``: ratio at most {limit:.2f}": ratio(name, limit)
+            for name, limit in limits.items()}
+
+
+def no_dearer(*names: str) -> dict[str, Check]:
+    return {f"``{name}``: no more instructions": no_more(name, Row.median)
+            for name in names}
+
+
+NESTED_TARGETS: dict[str, Check] = {
+    **ratios({"budget/four": 0.25, "budget/same-four": 0.15,
+              "sleep/four": 0.15}),
+    "No switch of a monitored task above 0.40": every_switch(0.40),
+    "No ``fleet`` row above 1.00": fleet,
+    "No row with more exits": more_exits,
+}
+
+BARE_TARGETS: dict[str, Check] = {
     "Every write budget": writes,
     "At most two reads per event": reads,
-    "4 counting events: ratio at most 0.55": four_events(0.55),
-    "4 counting events: the aim, 0.50": four_events(0.50),
-    "No budget row above 0.80": budget_rows,
-    "No other switch of a monitored task above 0.80": other_switches,
-    "A switch of unmonitored tasks: no more instructions":
-        no_more("unmonitored/switch", Row.median),
-    "A sample: no more accesses": no_more("call/sample", Row.accesses),
-    "A sample: no more instructions": no_more("call/sample", Row.median),
-    "A read(): no more accesses": no_more("call/read", Row.accesses),
-    "A read(): no more instructions": no_more("call/read", Row.median),
+    **ratios({"budget/four": 0.48, "budget/one": 0.62,
+              "budget/four-others": 0.60, "budget/sampling": 0.70,
+              "budget/mapped": 0.70}),
+    "No switch of a monitored task above 0.80": every_switch(0.80),
+    "No ``fleet`` row above 1.00": fleet,
+    **no_dearer("call/sample", "call/read", "call/open-first",
+                "unmonitored/switch", "unmonitored/switch-later",
+                "unmonitored/syscall", "unmonitored/syscall-later"),
     "No row with more accesses in all": total_accesses,
     "Nothing added with no event open": idle,
     "No growth from 2 tasks to 200": tasks,
     "No growth from 2 CPUs to 8": cpus,
+    "No growth of an open and close with 10,000 threads": threads,
 }
