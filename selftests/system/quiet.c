@@ -11,6 +11,8 @@
 #define MAX_TIMERS	8
 /* Each of the module's timers would expire several times in this while. */
 #define WATCH_US	700000
+/* This one stops a counter at its second expiry, if the counter was in use since it started. */
+#define IDLE_TIMER	"sweep"
 
 #define REQUIRE_FAST_TIMERS() do {						\
 	REQUIRE_SPINNER();							\
@@ -176,8 +178,9 @@ static void timers_must_run_out(void)
 	usleep(WATCH_US);
 	visits = visits_to(1);
 	for (int i = 0; i < MAX_TIMERS; i++)
-		must(visits.timers[i].expiries <= 1, "%s expired %d more times",
-		     visits.timers[i].function, visits.timers[i].expiries);
+		must(visits.timers[i].expiries <= 1 + !strcmp(visits.timers[i].function, IDLE_TIMER),
+		     "%s expired %d more times", visits.timers[i].function,
+		     visits.timers[i].expiries);
 }
 
 TEST(timers_run_out_when_a_task_has_left)
