@@ -28,17 +28,22 @@ static void unregister(struct user_return_notifier *urn)
 	WRITE_ONCE(urn->on_user_return, NULL);
 }
 
-static void on_user_return(struct user_return_notifier *urn)
+static noinline void scrub_and_leave(void)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	lpmu_user_may_run(&c->regs);
-	if (likely(!lpmu_user_rdpmc()))
-		return;
 	if (lpmu_exposed(c))
 		lpmu_scrub(c);
 	c->watched = false;
-	unregister(urn);
+	lpmu_user_may_run(&c->regs);
+	unregister(this_cpu_ptr(&notifier));
+}
+
+static void on_user_return(struct user_return_notifier *urn)
+{
+	lpmu_user_may_run(this_cpu_ptr(&lpmu_core_cpu.regs));
+	if (unlikely(lpmu_user_rdpmc()))
+		scrub_and_leave();
 }
 
 /*
