@@ -10,7 +10,6 @@
  * @desc:	its PMU; the probe takes out the optional registers that do not work
  * @firmware:	the counters that firmware uses on at least one such core
  * @dead:	the counters that fail to count on at least one such core
- * @withheld:	the counters for which a hypervisor has none of its own at present
  * @probed:	@firmware, @dead and @broken are known
  * @broken:	why the PMU must not be touched at all, or empty
  */
@@ -18,7 +17,6 @@ struct lpmu_type {
 	struct lpmu_desc desc;
 	u32 firmware;
 	u32 dead;
-	u32 withheld;
 	bool probed;
 	char broken[80];
 };

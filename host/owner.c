@@ -36,6 +36,8 @@ static struct cpumask ready_cpus;
 /* The open events. This changes from and to zero only under owner_lock. */
 static atomic_t users;
 static bool allow_guarded = true;
+/* The counters that the host withheld at the takeover. Open events cannot be moved off later. */
+static u32 left_out;
 
 bool lpmu_owned(void)
 {
@@ -49,7 +51,7 @@ bool lpmu_guarded_allowed(void)
 
 u32 lpmu_allowed_pmds(const struct lpmu_type *type)
 {
-	return lpmu_working_pmds(type) & ~READ_ONCE(type->withheld) &
+	return lpmu_working_pmds(type) & ~READ_ONCE(left_out) &
 	       ~(lpmu_guarded_allowed() ? 0 : type->desc.guarded_pmds);
 }
 
@@ -115,10 +117,8 @@ static int probe(const struct cpumask *cpus)
 
 static int probe_host(void)
 {
-	const struct lpmu_type *type = lpmu_type(0);
-
-	lpmu_probe_host(&ready_cpus);
-	if (!type->withheld || lpmu_working_pmds(type) & ~type->withheld)
+	WRITE_ONCE(left_out, lpmu_probe_host(&ready_cpus));
+	if (!left_out || lpmu_working_pmds(lpmu_type(0)) & ~left_out)
 		return 0;
 	pr_err_ratelimited("no usable PMU: the host withholds every counter\n");
 	return -ENODEV;
@@ -214,17 +214,12 @@ void lpmu_owner_put(void)
 
 void lpmu_owner_doubt(const struct perf_event *event)
 {
-	unsigned int cpu;
-
 	if (event->parent || local64_read(&event->count) + atomic64_read(&event->child_count) ||
 	    !event->total_time_running)
 		return;
 
 	guard(mutex)(&owner_lock);
-	if (!lpmu_probe_host(&ready_cpus))
-		return;
-	for_each_possible_cpu(cpu)
-		set_counters(cpu);
+	lpmu_probe_host(&ready_cpus);
 }
 
 bool lpmu_allow_guarded(bool allow)

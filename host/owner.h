@@ -21,7 +21,7 @@ void lpmu_owner_put(void);
 bool lpmu_owned(void);
 
 /**
- * lpmu_owner_doubt() - if an event has run and counted nothing, see whether the host is why
+ * lpmu_owner_doubt() - if an event has run and counted nothing, log whether the host is why
  * @event: an event that is being destroyed, before its lpmu_owner_put()
  */
 void lpmu_owner_doubt(const struct perf_event *event);

@@ -302,9 +302,9 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why)
  * KVM backs each running counter with an event of the host. If the host has no counter left
  * for that, ours stands still, and nothing says so. It shows only when all run at once.
  */
-static void find_withheld(void *unused)
+static void find_withheld(void *result)
 {
-	struct lpmu_type *type = this_cpu_read(cpu_type);
+	const struct lpmu_type *type = this_cpu_read(cpu_type);
 	u32 pmds = lpmu_working_pmds(type) & testable_pmds(&type->desc), withheld = 0;
 	struct lpmu_regs *r;
 	unsigned int pmd, i;
@@ -326,22 +326,23 @@ static void find_withheld(void *unused)
 	}
 	lpmu_wipe(r, pmds);
 
-	if (hweight32(withheld) > hweight32(type->withheld))
-		pr_warn("the host withholds %u of %u counters; they count nothing, and are left out for now\n",
+	if (hweight32(withheld) > hweight32(*(u32 *)result))
+		pr_warn("the host withholds %u of %u counters, which count nothing\n",
 			hweight32(withheld), hweight32(pmds));
-	WRITE_ONCE(type->withheld, withheld);
+	*(u32 *)result = withheld;
 }
 
-bool lpmu_probe_host(const struct cpumask *cpus)
+u32 lpmu_probe_host(const struct cpumask *cpus)
 {
+	static u32 withheld;
 	static u64 next;
-	struct loan loan = { find_withheld };
+	struct loan loan = { find_withheld, &withheld };
 
-	if (hypervisor_is_type(X86_HYPER_NATIVE) || time_before64(get_jiffies_64(), next))
-		return false;
-	next = get_jiffies_64() + HZ;
-	smp_call_function_any(cpus, borrow_registers, &loan, true);
-	return true;
+	if (!hypervisor_is_type(X86_HYPER_NATIVE) && time_after_eq64(get_jiffies_64(), next)) {
+		next = get_jiffies_64() + HZ;
+		smp_call_function_any(cpus, borrow_registers, &loan, true);
+	}
+	return withheld;
 }
 
 /*

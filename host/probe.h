@@ -78,11 +78,11 @@ int lpmu_probe_counters(const struct cpumask *cpus, const char **why);
  * lpmu_probe_host() - find the counters that a hypervisor withholds, on this CPU if possible
  * @cpus: probed CPUs. The built-in driver must be locked out, or lend them.
  *
- * This is dear, so it is done at most once a second.
+ * This is dear, so an answer stands for a second. A new shortage is logged.
  *
- * Return: whether it was done.
+ * Return: their mask.
  */
-bool lpmu_probe_host(const struct cpumask *cpus);
+u32 lpmu_probe_host(const struct cpumask *cpus);
 
 /**
  * lpmu_time_accesses() - time register accesses, on this CPU if possible

@@ -163,9 +163,11 @@ static __always_inline bool has_no_choice(const struct lpmu_cpu *c, const struct
 /* The scheduler has nothing to decide when tasks with different events take turns on a full PMU. */
 static bool is_best_already(const struct lpmu_cpu *c)
 {
-	u32 empty = READ_ONCE(c->allowed) & ~c->assigned;
+	u32 allowed = READ_ONCE(c->allowed), empty = allowed & ~c->assigned;
 	unsigned int pmd;
 
+	if (c->assigned & ~allowed)
+		return false;
 	lpmu_for_each(pmd, c->assigned) {
 		const struct lpmu_event *ev = c->event[pmd];
 
