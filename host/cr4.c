@@ -37,9 +37,7 @@ bool lpmu_user_rdpmc_cached(void)
 	unsigned long changes;
 	unsigned int maps;
 
-	if (!mm)
-		return false;
-	if (in_nmi() || atomic_read(&mm->context.perf_rdpmc_allowed) || !lpmu_mm_changes(mm, &maps))
+	if (atomic_read(&mm->context.perf_rdpmc_allowed) || !lpmu_mm_changes(mm, &maps))
 		return lpmu_hw_user_rdpmc();
 
 	changes = current->nvcsw + current->nivcsw + maps + lpmu_remote_calls();
@@ -51,7 +49,12 @@ bool lpmu_user_rdpmc_cached(void)
 	return false;
 }
 
+/* This may be asked while the task is leaving the CPU, so the answer is not kept. */
 bool lpmu_hook_user_rdpmc(void)
 {
-	return lpmu_user_rdpmc();
+	struct mm_struct *mm = current->mm;
+
+	if (LPMU_CR4_READ_TRAPS && !(mm && atomic_read(&mm->context.perf_rdpmc_allowed)))
+		return false;
+	return lpmu_hw_user_rdpmc();
 }

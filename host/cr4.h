@@ -7,7 +7,7 @@
 
 bool lpmu_user_rdpmc_cached(void);
 
-/* As lpmu_hook_user_rdpmc(). Interrupts are off. */
+/* For a task that is about to return to user mode, with interrupts off. */
 static __always_inline bool lpmu_user_rdpmc(void)
 {
 	return LPMU_CR4_READ_TRAPS ? lpmu_user_rdpmc_cached() : lpmu_hw_user_rdpmc();

@@ -24,9 +24,9 @@ void lpmu_hook_arrival(void);
 bool lpmu_hook_watch_user_return(void);
 
 /**
- * lpmu_hook_user_rdpmc() - find out whether the current task may use RDPMC
+ * lpmu_hook_user_rdpmc() - guess whether the current task may use RDPMC
  *
- * Return: whether it may. For a kernel thread, this may be either.
+ * Return: the guess. A wrong "no" only leaves the scrub to the return to user mode.
  */
 bool lpmu_hook_user_rdpmc(void);
 
