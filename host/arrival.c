@@ -24,17 +24,27 @@ void lpmu_hook_arrival(void)
 	irq_work_queue(this_cpu_ptr(&arrival));
 }
 
+static bool has_more_than_watchdog(const struct lpmu_cpu *c)
+{
+	unsigned int pmd;
+
+	lpmu_for_each(pmd, c->assigned) {
+		if (!(c->event[pmd]->flags & LPMU_EV_WATCHDOG))
+			return true;
+	}
+	return false;
+}
+
 static void on_arrival(struct irq_work *work)
 {
 	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
 
-	/* If the event has left already, or needs no timer, wait for the next. */
-	if (lpmu_has_events(c))
-		lpmu_fold_timer_start();
-	else
+	/* The event has left already, so wait for the next. */
+	if (!has_more_than_watchdog(c)) {
 		c->announce = true;
-	if (!c->assigned)
 		return;
+	}
+	lpmu_fold_timer_start();
 	lpmu_builtin_scrub_trigger();
 	lpmu_right_catch_up();
 }
