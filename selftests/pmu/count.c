@@ -365,6 +365,8 @@ TEST(sleeper_gets_none_of_a_neighbours_system_calls)
 	struct pingpong pp;
 
 	REQUIRE_ROOT();
+	/* The fair class may preempt either task, which doubles the switches of a round trip. */
+	set_realtime(true);
 	pingpong_start(&pp, make_system_calls, calls);
 	for_each_policy(policy) {
 		int fd = open_branches(false, true);
