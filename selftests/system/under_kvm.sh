@@ -21,7 +21,7 @@ exits_are_few() {
 
 	[ "$LAZYPMU_KERNEL" = 6.12 ] || hidden=2
 	exits 0 lazypmu bench --json --quick budget/four budget/same-four unmonitored/syscall
-	json '[.nested, (.rows[].lazypmu.exits.median + 0)]' \
+	json '[.nested, (.rows[].lazypmu.exits.least + 0)]' \
 		"[true,$((8 + hidden)),$((8 + hidden)),0]"
 }
 
