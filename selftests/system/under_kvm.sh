@@ -27,6 +27,7 @@ exits_are_few() {
 
 # The host's NMI watchdog has one of its six counters.
 withheld_counter_is_reported() {
+	# shellcheck disable=SC2016 # the inner shell expands them
 	capture counts perf stat -x, -e "$(printf 'lazypmu/branches/u,%.0s' {1..5})lazypmu/branches/u" \
 		sh -c 'i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done'
 	between 6 6 "$(grep -cE '^[1-9][0-9]{4,},' counts)" 'the number of events that counted'
