@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a KVM guest executes is counted by the events that ask for it, and by no other. */
+/* A KVM guest's user code moves a free-running counter, with no return to user mode. */
 #include <linux/kvm.h>
 
 #include "test.h"
 #include "system.h"
 
-#define TURNS		100000
 /* The module starts to follow KVM a moment after it takes the counters. */
 #define SETTLE_US	300000
 
-/* It runs in ring 3, and leaves the guest after EBX turns. */
-static const uint8_t guest_code[] = {
-	0x4b, 0x75, 0xfd,	/* 1: dec %ebx; jnz 1b */
-	0xe6, 0x10,		/* out %al, $0x10 */
-	0xeb, 0xf9,		/* jmp 1b */
-};
+/* This is a jump to itself, which the guest runs in ring 3. */
+static const uint8_t guest_code[] = { 0xeb, 0xfe };
 
 static int guest_create(struct __test_metadata *_metadata)
 {
@@ -24,7 +19,7 @@ static int guest_create(struct __test_metadata *_metadata)
 		.userspace_addr = (uintptr_t)memcpy(shared_alloc(PAGE_BYTES), guest_code,
 						    sizeof(guest_code)),
 	};
-	struct kvm_regs regs = { .rflags = 0x3002 };
+	struct kvm_regs regs = { .rflags = 2 };
 	struct kvm_sregs sregs;
 	int vm, vcpu;
 
@@ -44,10 +39,10 @@ static int guest_create(struct __test_metadata *_metadata)
 	return vcpu;
 }
 
-/* The guest's loop goes round 2^32 times at first, and does not return to user mode. */
 static void *run_for_good(void *vcpu)
 {
 	sys(ioctl(*(int *)vcpu, KVM_RUN, 0), "KVM_RUN");
+	must(false, "the guest has stopped");
 	return NULL;
 }
 
