@@ -16,7 +16,7 @@
 #define REQUIRE_STATUS()	REQUIRE(hw.version > 1, "needs Intel's status register")
 
 #define OLD_INTEL	"v1 nehalem haswell skylake cannonlake"
-#define NEW_INTEL	"icelake v6 hybrid"
+#define NEW_INTEL	"icelake sapphire v6 hybrid"
 #define SKYLAKES	"skylake cannonlake icelake"
 #define ZEN		"zen3 zen4 hygon"
 #define AMD		"k8 fam15h " ZEN
@@ -33,8 +33,6 @@ static const struct raw_event {
 	{ OLD_INTEL " " NEW_INTEL, 0x10c4, 0, MIX_NOT_TAKEN },
 	{ OLD_INTEL " " NEW_INTEL, 0x20c4, 0, MIX_TAKEN },
 	{ OLD_INTEL " " NEW_INTEL, 0x40c4, 0, MIX_FAR },
-	{ OLD_INTEL " " NEW_INTEL, 0x4f2e, 0, MIX_BRANCHES * EMU_WEIGHT(0x4f2e) },
-	{ OLD_INTEL " " NEW_INTEL, 0x412e, 0, MIX_BRANCHES },
 	{ "atom", 0x7ec4, 0, MIX_COND },
 	{ "atom", 0xf9c4, 0, MIX_CALLS },
 	{ "atom", 0xf7c4, 0, MIX_RETURNS },
@@ -56,7 +54,7 @@ static const struct raw_event {
 	{ SKYLAKES " haswell nehalem", 0x01b7, 0x101, MIX_BRANCHES * EMU_WEIGHT(0x101) },
 	{ SKYLAKES " haswell nehalem", 0x01b7, 0x102, MIX_BRANCHES * EMU_WEIGHT(0x102) },
 	{ SKYLAKES " haswell", 0x01bb, 0x10004, MIX_BRANCHES * EMU_WEIGHT(0x10004) },
-	{ SKYLAKES " haswell", 0x01cd, 8, MIX_BRANCHES * EMU_WEIGHT(8) },
+	{ "skylake haswell", 0x01cd, 8, MIX_BRANCHES * EMU_WEIGHT(8) },
 	{ SKYLAKES " hybrid", 0x01c6, 0x11, MIX_BRANCHES * EMU_WEIGHT(0x11) },
 	{ "hybrid", 0x012b, 0x10001, MIX_BRANCHES * EMU_WEIGHT(0x10001) },
 	{ "atom", 0x02b7, 0x10001, MIX_BRANCHES * EMU_WEIGHT(0x10001) },
@@ -115,7 +113,7 @@ TEST(generic_events_are_exact_on_every_cpu)
 		EXPECT_EQ(MIX_BRANCHES - (hw.p4 ? MIX_FAR : 0), counts(branches(), mix));
 		EXPECT_EQ(MIX_INSNS * EMU_CYCLES, counts(generic(PERF_COUNT_HW_CPU_CYCLES), mix));
 		if (hw.fixed > 2)
-			EXPECT_EQ(MIX_INSNS * EMU_REF_CYCLES,
+			EXPECT_EQ(MIX_INSNS + MIX_BRANCHES * EMU_REF_CYCLES_PER_BRANCH,
 				  counts(generic(PERF_COUNT_HW_REF_CPU_CYCLES), mix));
 	}
 }

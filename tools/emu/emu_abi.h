@@ -42,8 +42,20 @@ enum emu_leaf {
 
 /* Per instruction. */
 #define EMU_CYCLES		2
-#define EMU_REF_CYCLES		3
 #define EMU_SLOTS		8
+#define EMU_RETIRING_SLOTS	2
+
+/* An instruction takes one reference cycle, and a branch this many more. */
+#define EMU_REF_CYCLES_PER_BRANCH	7
+
+/* The data caches, and the cycles that an access takes by where it finds its data. */
+#define EMU_L1_BYTES		(32 << 10)
+#define EMU_LLC_BYTES		(4 << 20)
+#define EMU_L1_LATENCY		5
+#define EMU_LLC_LATENCY		40
+#define EMU_RAM_LATENCY		200
+
+#define EMU_AMD_LBR_DEPTH	16
 
 /* What Zen's event 0x003 counts per branch, with and without its merge event. */
 #define EMU_PAIR_WEIGHT		32
@@ -74,6 +86,8 @@ enum emu_log_op {
  *	2^56), as if they had just retired in user mode.
  * @EMU_FAULT_SMI: Likewise in ring 0, as the firmware's handler of a system
  *	management interrupt would. FREEZE_IN_SMM hides them.
+ * @EMU_FAULT_NO_RECORD: This many of the next overflows write no PEBS record, as
+ *	when a real counter is stopped between its overflow and the next event.
  */
 enum emu_fault {
 	EMU_FAULT_SKID,
@@ -84,6 +98,7 @@ enum emu_fault {
 	EMU_FAULT_SPURIOUS,
 	EMU_FAULT_BRANCHES,
 	EMU_FAULT_SMI,
+	EMU_FAULT_NO_RECORD,
 };
 
 /**

@@ -6,6 +6,7 @@
 #include "tcg/helper-tcg.h"
 
 #define MISC_ENABLE_PERFMON BIT_ULL(7)
+#define MISC_ENABLE_NO_BTS  BIT_ULL(11)
 
 /*
  * Where some PMU has registers. QEMU would read a missing one as zero, and so
@@ -14,17 +15,25 @@
 static const struct {
     uint32_t first, last;
 } pmu_ranges[] = {
+    { 0x40, 0x67 },
     { 0xc1, 0xcc },
     { 0x10f, 0x10f },
     { 0x186, 0x195 },
     { 0x1a6, 0x1a7 },
+    { 0x1c8, 0x1c9 },
     { 0x300, 0x3e1 },
+    { 0x3f1, 0x3f2 },
     { 0x3f6, 0x3f7 },
     { 0x4c1, 0x4cf },
+    { 0x600, 0x600 },
+    { 0x680, 0x6df },
+    { 0xdc0, 0xddf },
     { 0x1900, 0x19ff },
+    { 0xc000010e, 0xc000010f },
     { 0xc0000300, 0xc0000303 },
     { 0xc0010000, 0xc0010007 },
     { 0xc0010200, 0xc001021f },
+    { 0xc0010300, 0xc001031f },
 };
 
 /* Returns NULL for an MSR that has nothing to do with a PMU. */
@@ -50,6 +59,9 @@ static unsigned lies_of_counter(EmuPmu *pmu, uint32_t index)
 {
     unsigned n = index % EMU_FIXED + (index & RDPMC_FIXED ? EMU_FIXED : 0);
 
+    if (index == RDPMC_METRICS) {
+        return lies_of_msr(pmu, MSR_PERF_METRICS);
+    }
     return pmu->lie.counters & BIT_ULL(n) ? pmu->lie.kinds : 0;
 }
 
@@ -106,7 +118,7 @@ bool emu_pmu_rdmsr(CPUX86State *env, uintptr_t ra)
         finish(env, EMU_RDMSR, !(lies & EMU_READS_FAULT),
                lies & EMU_READS_ZERO ? 0 : emu_read_reg(reg), ra);
     } else if (msr == MSR_IA32_MISC_ENABLE && env->emu_pmu->counters) {
-        env->msr_ia32_misc_enable |= MISC_ENABLE_PERFMON;
+        env->msr_ia32_misc_enable |= MISC_ENABLE_PERFMON | MISC_ENABLE_NO_BTS;
     }
     return reg;
 }

@@ -54,6 +54,8 @@ static const EmuEvent k8[] = {
     { 0x46 | ANY_UMASK, SET_BRANCHES, 1 },
     { 0x4b | ANY_UMASK, SET_BRANCHES },
     { 0x67 | ANY_UMASK, SET_BRANCHES },
+    { 0x077d, SET_LLC_REFS, 1 },
+    { 0x077e, SET_LLC_MISSES, 1 },
     { 0x7d | ANY_UMASK, SET_BRANCHES },
     { 0x7e | ANY_UMASK, SET_BRANCHES, 1 },
     { 0x7f | ANY_UMASK, SET_BRANCHES },
@@ -71,6 +73,8 @@ static const EmuEvent fam15h[] = {
     { 0x46 | ANY_UMASK, SET_BRANCHES, 1, .counters = 0x07 },
     { 0x67 | ANY_UMASK, SET_BRANCHES, .counters = 0x07 },
     { 0x76 | ANY_UMASK, SET_INSNS, EMU_CYCLES, .counters = 0x07 },
+    { 0x077d, SET_LLC_REFS, 1, .counters = 0x07 },
+    { 0x077e, SET_LLC_MISSES, 1, .counters = 0x07 },
     { 0x7d | ANY_UMASK, SET_BRANCHES, .counters = 0x07 },
     { 0x7e | ANY_UMASK, SET_BRANCHES, 1, .counters = 0x07 },
     { 0x80 | ANY_UMASK, SET_BRANCHES, .counters = 0x07 },
@@ -83,13 +87,13 @@ static const EmuEvent fam15h[] = {
 static const EmuEvent zen[] = {
     { EVENT_FLOPS | ANY_UMASK, SET_BRANCHES, EMU_UNPAIRED_WEIGHT },
     { 0xd1 | ANY_UMASK, SET_COND, 1 },
-    { 0x10120, SET_INSNS, EMU_REF_CYCLES },
-    { 0x0964, SET_BRANCHES, 1 },
+    REF_CYCLES(0x10120),
+    { 0x0964, SET_LLC_MISSES, 1 },
     { 0xc860, SET_BRANCHES, 1 },
     { 0xf045, SET_BRANCHES, 1 },
     { 0xff45, SET_BRANCHES },
     { 0xff5a, SET_BRANCHES },
-    { 0xff60, SET_BRANCHES },
+    { 0xff60, SET_LLC_REFS, 1 },
     { 0x84 | ANY_UMASK, SET_BRANCHES },
     { }
 };
@@ -125,7 +129,7 @@ static void add_global_registers(EmuPmu *pmu)
         .junk = pmu->counters,
     });
     emu_add_status_writer(pmu, MSR_STATUS_CLEAR, REG_CLEARS_BITS,
-                          pmu->counters);
+                          pmu->counters | STATUS_LBR_FROZEN);
     emu_add_status_writer(pmu, MSR_STATUS_SET, REG_SETS_BITS, pmu->counters);
 }
 
@@ -152,6 +156,9 @@ static void amd_create(EmuPmu *pmu)
     if (emu_config->version >= 2) {
         add_global_registers(pmu);
     }
+    if (emu_config->lbr) {
+        emu_lbr_create(pmu);
+    }
 }
 
 static void amd_cpuid(EmuPmu *pmu, uint32_t leaf, uint32_t subleaf,
@@ -164,6 +171,9 @@ static void amd_cpuid(EmuPmu *pmu, uint32_t leaf, uint32_t subleaf,
     } else if (leaf == 0x80000022 && emu_config->version >= 2) {
         regs[R_EAX] = 1;
         regs[R_EBX] = MIN(emu_config->counters, MAX_COUNTERS);
+        /* LbrExtV2, its freezing at an overflow, and its depth. */
+        regs[R_EAX] |= emu_config->lbr ? BIT(1) | BIT(2) : 0;
+        regs[R_EBX] |= emu_config->lbr ? EMU_AMD_LBR_DEPTH << 4 : 0;
     }
 }
 

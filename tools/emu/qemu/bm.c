@@ -32,8 +32,6 @@ FIELD(CONFIG, THRESHOLD, 8, 7)
 FIELD(CONFIG, CONSECUTIVE, 15, 1)
 #define CONFIG_VALID    0xffffULL
 
-#define GLOBAL_STATUS_LBR_FROZEN BIT_ULL(58)
-
 /**
  * struct BmEvent - How an event's count moves with each class of instruction.
  * @up: Adds one.
@@ -134,7 +132,7 @@ static void trip(EmuPmu *pmu)
 
     bank->bm_status |= R_STATUS_SIGNALLED_MASK;
     if (FIELD_EX64(bank->bm_ctrl, CTRL, FREEZE_LBR)) {
-        bank->global_status |= GLOBAL_STATUS_LBR_FROZEN;
+        bank->global_status |= STATUS_LBR_FROZEN;
     }
     if (FIELD_EX64(bank->bm_ctrl, CTRL, INTERRUPT)) {
         emu_signal(pmu);

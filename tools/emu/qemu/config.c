@@ -63,6 +63,9 @@ static const Property properties[] = {
     FLAG(hle),
     FLAG(pt),
     FLAG(bm),
+    FLAG(lbr),
+    FLAG(pebs),
+    FLAG(topdown),
 };
 
 static void settings_class_init(ObjectClass *class, void *data)

@@ -8,6 +8,7 @@
 #include "pmu.h"
 #include "exec/exec-all.h"
 #include "exec/helper-proto.h"
+#include "tcg/tcg.h"
 
 QEMU_BUILD_BUG_ON(sizeof_field(CPUX86State, pmu_retired) !=
                   NR_MODES * sizeof(uint64_t));
@@ -48,6 +49,9 @@ void emu_count(EmuPmu *pmu, EmuMode mode, const uint64_t *insns)
             continue;
         }
         events = emu_sum(insns, rate->classes) * rate->weight;
+        if (rate->per_branch) {
+            events += emu_sum(insns, SET_BRANCHES) * rate->per_branch;
+        }
         if (events) {
             pmu->family->counted(pmu, n, events, emu_add(pmu, n, events));
         }
@@ -58,17 +62,17 @@ static void count_new_instructions(EmuPmu *pmu, EmuMode mode)
 {
     const uint64_t *retired = pmu->tally[mode].retired;
     uint64_t *seen = pmu->seen[mode];
-    uint64_t insns[NR_CLASSES];
+    uint64_t insns[NR_TALLIES];
 
     insns[CLASS_PLAIN] = pmu->env->pmu_retired[mode] - seen[CLASS_PLAIN];
     if (!insns[CLASS_PLAIN]) {
         return;
     }
     seen[CLASS_PLAIN] += insns[CLASS_PLAIN];
-    for (EmuClass class = CLASS_PLAIN + 1; class < NR_CLASSES; class++) {
+    for (EmuClass class = CLASS_PLAIN + 1; class < NR_TALLIES; class++) {
         insns[class] = retired[class] - seen[class];
         seen[class] = retired[class];
-        insns[CLASS_PLAIN] -= insns[class];
+        insns[CLASS_PLAIN] -= class < NR_CLASSES ? insns[class] : 0;
     }
 
     emu_count(pmu, mode, insns);
@@ -83,6 +87,7 @@ static void renew_rates(EmuPmu *pmu)
 
     pmu->stale = false;
     pmu->running = 0;
+    pmu->pebs.tallies = 0;
     emu_for_each_bit(n, pmu->counters) {
         EmuRate *rate = &pmu->rate[n];
 
@@ -91,6 +96,7 @@ static void renew_rates(EmuPmu *pmu)
         if (rate->modes && rate->classes && rate->weight &&
             n != emu_config->dead) {
             pmu->running |= BIT_ULL(n);
+            pmu->pebs.tallies |= rate->precise ? rate->classes : 0;
         }
     }
     if (pmu->family->decoded) {
@@ -112,10 +118,26 @@ static void wake_within(uint64_t *slack, unsigned modes, uint64_t insns)
     }
 }
 
+static void step_in(uint32_t *steps, unsigned modes, uint32_t flags)
+{
+    steps[0] |= modes & MODES_KERNEL ? flags : 0;
+    steps[1] |= modes & MODES_USER ? flags : 0;
+}
+
+/* Blocks that are chained together keep their flags, so the chain must end. */
+static void set_steps(CPUX86State *env, const uint32_t *steps)
+{
+    if (memcmp(env->pmu_steps, steps, sizeof(env->pmu_steps))) {
+        memcpy(env->pmu_steps, steps, sizeof(env->pmu_steps));
+        qatomic_set(&env_cpu(env)->neg.icount_decr.u16.high, -1);
+    }
+}
+
 static void set_deadlines(EmuPmu *pmu)
 {
     CPUX86State *env = pmu->env;
     uint64_t slack[NR_MODES] = { [0 ... NR_MODES - 1] = INT64_MAX };
+    uint32_t steps[ARRAY_SIZE(env->pmu_steps)] = { };
     unsigned usable = MODES_HOST;
     unsigned n;
 
@@ -124,13 +146,25 @@ static void set_deadlines(EmuPmu *pmu)
     }
     emu_for_each_bit(n, pmu->running) {
         const EmuRate *rate = &pmu->rate[n];
-        uint64_t room = emu_bits(pmu->width) - pmu->bank->counter[n];
+        uint64_t room = (emu_bits(pmu->width) - pmu->bank->counter[n]) /
+                        (rate->weight + rate->per_branch);
+        unsigned modes = rate->modes & usable;
 
-        if (rate->interrupts && (rate->modes & usable)) {
-            wake_within(slack, rate->modes & usable,
-                        rate->interrupts_at_once ? 0 : room / rate->weight);
+        step_in(steps, modes, rate->classes & SET_MEMORY ? STEP_MEMORY : 0);
+        if (!modes) {
+            continue;
+        }
+        /* A deadline can be missed by a block, which a record must not be. */
+        if (rate->precise && room <= 2 * TCG_MAX_INSNS) {
+            step_in(steps, modes, STEP_ALL | STEP_MEMORY);
+        } else if (rate->precise) {
+            wake_within(slack, modes, room - 2 * TCG_MAX_INSNS);
+        } else if (rate->interrupts) {
+            wake_within(slack, modes, rate->interrupts_at_once ? 0 : room);
         }
     }
+    step_in(steps, emu_lbr_modes(pmu), STEP_BRANCHES);
+    set_steps(env, steps);
     if (pmu->pmi.due) {
         wake_within(slack, usable, pmu->pmi.due - emu_retired(pmu));
     }
@@ -159,6 +193,10 @@ void emu_begin(EmuPmu *pmu)
 
 void emu_end(EmuPmu *pmu)
 {
+    /* What emu_fault() counts belongs to no instruction. */
+    if (pmu->pebs.due) {
+        emu_pebs_record(pmu, &(EmuStep) { .from = pmu->env->eip });
+    }
     if (pmu->stale) {
         renew_rates(pmu);
     }

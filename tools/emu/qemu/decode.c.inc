@@ -52,5 +52,24 @@ static void emu_gen_decoded(DisasContext *s, X86DecodedInsn *decode)
     if (BIT(insn->class) & (SET_CALLS | SET_INDIRECT)) {
         insn->next_eip = eip_next_tl(s);
     }
+    if (insn->steps || insn->class == CLASS_FAR) {
+        insn->eip = eip_cur_tl(s);
+        insn->length = cur_insn_len(s);
+    }
     emu_gen_open(insn, leaves);
+}
+
+/* A0 holds the address of the instruction's memory operand. */
+static void emu_gen_operand(DisasContext *s, X86DecodedInsn *decode)
+{
+    EmuInsn *insn = &s->pmu;
+
+    if ((insn->steps & STEP_MEMORY) && decode->e.op0 != X86_TYPE_nop) {
+        insn->access = decode->op[0].has_ea ? STEP_STORES : 0;
+        if (decode->op[1].has_ea || decode->op[2].has_ea) {
+            insn->access |= STEP_LOADS;
+        }
+        insn->operand = tcg_temp_new();
+        tcg_gen_mov_tl(insn->operand, s->A0);
+    }
 }

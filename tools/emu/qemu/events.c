@@ -27,12 +27,16 @@ void emu_decode_event(EmuPmu *pmu, const EmuEvent *const *tables, uint32_t code,
         return;
     }
     rate->classes = event->classes;
+    rate->weight = event->weight ?: EMU_WEIGHT(code);
+    rate->per_branch = event->per_branch;
     if (event->extra) {
         uint64_t value = emu_read_reg(emu_find_reg(pmu, event->extra));
 
-        rate->weight = value ? EMU_WEIGHT(value) : 0;
-    } else {
-        rate->weight = event->weight ?: EMU_WEIGHT(code);
+        if (event->classes & SET_MEMORY) {
+            rate->classes &= emu_slower_than((uint16_t)value);
+        } else {
+            rate->weight = value ? EMU_WEIGHT(value) : 0;
+        }
     }
 }
 
@@ -46,12 +50,15 @@ void emu_apply_threshold(EmuRate *rate, unsigned least, bool invert, bool edge)
         rate->classes = 0;
     }
     if (invert) {
-        rate->classes ^= SET_INSNS;
+        /* No set of classes says which instructions have no operand. */
+        rate->classes = rate->classes & SET_MEMORY ? 0
+                                                   : rate->classes ^ SET_INSNS;
     }
     if (edge) {
         rate->classes &= SET_BRANCHES;
     }
     rate->weight = 1;
+    rate->per_branch = 0;
 }
 
 void emu_apply_selector(EmuRate *rate, uint64_t select)

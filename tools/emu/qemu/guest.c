@@ -97,13 +97,16 @@ static bool inject_fault(EmuPmu *pmu, uint32_t fault, uint64_t arg)
         break;
     case EMU_FAULT_BRANCHES:
         emu_count(pmu, MODE_USER,
-                  (uint64_t[NR_CLASSES]) { [CLASS_TAKEN] = arg });
+                  (uint64_t[NR_TALLIES]) { [CLASS_TAKEN] = arg });
         break;
     case EMU_FAULT_SMI:
         if (!(pmu->bank->debug_ctrl & FREEZE_IN_SMM)) {
             emu_count(pmu, MODE_KERNEL,
-                      (uint64_t[NR_CLASSES]) { [CLASS_TAKEN] = arg });
+                      (uint64_t[NR_TALLIES]) { [CLASS_TAKEN] = arg });
         }
+        break;
+    case EMU_FAULT_NO_RECORD:
+        pmu->pebs.skip = arg;
         break;
     default:
         return false;

@@ -24,6 +24,9 @@ bool emu_pmu_hides_cpuid(CPUX86State *env);
 /** emu_pmu_vmexit() - The CPU is leaving a guest of its own SVM. */
 void emu_pmu_vmexit(CPUX86State *env);
 
+/** emu_pmu_diverted() - An interrupt or exception has come at @from. */
+void emu_pmu_diverted(CPUX86State *env, uint64_t from);
+
 /** emu_pmu_rdpmc() - Execute RDPMC, or raise #GP at @ra. */
 void emu_pmu_rdpmc(CPUX86State *env, uintptr_t ra);
 

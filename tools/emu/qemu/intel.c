@@ -7,7 +7,6 @@
 #define MSR_COUNTER0        0xc1
 #define MSR_FORCE_ABORT     0x10f
 #define MSR_SELECT0         0x186
-#define MSR_DEBUG_CTRL      0x1d9
 #define MSR_FIXED0          0x309
 #define MSR_CAPABILITIES    0x345
 #define MSR_FIXED_CTRL      0x38d
@@ -39,13 +38,17 @@
 #define FIXED_ANY_THREAD    4
 #define FIXED_INT           8
 
+#define CAP_LBR_WITH_INFO   5
+#define CAP_ADAPTIVE_PEBS   (BIT_ULL(6) | BIT_ULL(7) | 4 << 8 | BIT_ULL(14))
+#define CAP_METRICS         BIT_ULL(15)
 #define CAP_SMM_FREEZE      BIT_ULL(12)
 #define CAP_FULL_WIDTH      BIT_ULL(13)
 #define INUSE_PMI           BIT_ULL(63)
 
-static const IntelCore *core_of(EmuPmu *pmu)
+/* A hybrid CPU's smaller cores have no slots counter. */
+static bool has_metrics(EmuPmu *pmu)
 {
-    return pmu->model;
+    return emu_config->topdown && emu_has_counter(pmu, SLOTS_COUNTER);
 }
 
 static bool has_any_thread(void)
@@ -77,6 +80,7 @@ static void add_general_counter(EmuPmu *pmu, unsigned n)
     if (emu_config->hle) {
         select.valid |= SEL_IN_TX | (n == TXCP_COUNTER ? SEL_IN_TXCP : 0);
     }
+    select.valid |= emu_config->pebs ? SEL_ADAPTIVE : 0;
     select.junk = select.valid & ~SEL_EN;
 
     if (n < MAX_LEGACY_COUNTERS) {
@@ -105,7 +109,8 @@ static void add_fixed_counters(EmuPmu *pmu, unsigned count)
     emu_add_reg(pmu, MSR_FIXED_CTRL, (EmuReg) {
         .value = &pmu->bank->fixed_ctrl,
         .valid = each * (FIXED_OS | FIXED_USR | FIXED_INT |
-                         (has_any_thread() ? FIXED_ANY_THREAD : 0)),
+                         (has_any_thread() ? FIXED_ANY_THREAD : 0)) |
+                 (emu_config->pebs ? each * FIXED_ADAPTIVE(0) : 0),
         .junk = each * FIXED_INT,
     });
 }
@@ -113,12 +118,13 @@ static void add_fixed_counters(EmuPmu *pmu, unsigned count)
 static void add_global_registers(EmuPmu *pmu)
 {
     bool v4 = emu_config->version >= 4;
-    uint64_t status = pmu->counters |
+    uint64_t enables = pmu->counters | (has_metrics(pmu) ? STATUS_METRICS : 0);
+    uint64_t status = enables |
                       (v4 ? MAKE_64BIT_MASK(58, 6) : MAKE_64BIT_MASK(61, 3));
 
     emu_add_reg(pmu, MSR_GLOBAL_CTRL, (EmuReg) {
         .value = &pmu->bank->global_ctrl,
-        .valid = pmu->counters,
+        .valid = enables,
         .reset = pmu->counters & emu_bits(EMU_FIXED),
         .junk = pmu->counters,
     });
@@ -158,7 +164,10 @@ static void add_model_registers(EmuPmu *pmu)
         emu_add_reg(pmu, MSR_CAPABILITIES, (EmuReg) {
             .kind = REG_READ_ONLY,
             .value = &pmu->bank->capabilities,
-            .reset = CAP_FULL_WIDTH | CAP_SMM_FREEZE,
+            .reset = CAP_FULL_WIDTH | CAP_SMM_FREEZE |
+                     (emu_config->lbr ? CAP_LBR_WITH_INFO : 0) |
+                     (emu_config->pebs ? CAP_ADAPTIVE_PEBS : 0) |
+                     (has_metrics(pmu) ? CAP_METRICS : 0),
         });
     }
     if (emu_config->tfa) {
@@ -170,6 +179,15 @@ static void add_model_registers(EmuPmu *pmu)
     }
     if (emu_config->bm) {
         emu_bm_create(pmu);
+    }
+    if (emu_config->lbr) {
+        emu_lbr_create(pmu);
+    }
+    if (emu_config->pebs) {
+        emu_pebs_create(pmu);
+    }
+    if (has_metrics(pmu)) {
+        emu_topdown_create(pmu);
     }
 }
 
@@ -255,6 +273,8 @@ static void intel_cpuid(EmuPmu *pmu, uint32_t leaf, uint32_t subleaf,
     switch (leaf) {
     case 0x1:
         regs[R_ECX] |= emu_config->fullwidth ? CPUID_EXT_PDCM : 0;
+        regs[R_ECX] |= emu_config->pebs ? CPUID_EXT_DTES64 : 0;
+        regs[R_EDX] |= emu_config->pebs ? CPUID_DTS : 0;
         break;
     case 0x7:
         describe_features(pmu, subleaf, regs);
@@ -286,13 +306,10 @@ static unsigned fixed_control(EmuPmu *pmu, unsigned n)
 
 static void decode_fixed(EmuPmu *pmu, unsigned n, EmuRate *rate)
 {
-    static const unsigned weights[MAX_FIXED] = {
-        1, EMU_CYCLES, EMU_REF_CYCLES, EMU_SLOTS,
-    };
+    static const uint16_t codes[MAX_FIXED] = { 0x00c0, 0x003c, 0x013c, 0x01a4 };
     unsigned control = fixed_control(pmu, n);
 
-    rate->classes = SET_INSNS;
-    rate->weight = weights[n - EMU_FIXED];
+    emu_decode_event(pmu, core_of(pmu)->events, codes[n - EMU_FIXED], n, rate);
     emu_apply_selector(rate, (control & FIXED_OS ? SEL_OS : 0) |
                              (control & FIXED_USR ? SEL_USR : 0) |
                              (control & FIXED_INT ? SEL_INT : 0));
@@ -305,6 +322,7 @@ static void intel_decode(EmuPmu *pmu, unsigned n, EmuRate *rate)
     if (emu_config->version >= 2 && !(pmu->bank->global_ctrl & BIT_ULL(n))) {
         return;
     }
+    rate->precise = pmu->bank->pebs_enable & BIT_ULL(n);
     if (n >= EMU_FIXED) {
         decode_fixed(pmu, n, rate);
         return;
@@ -354,7 +372,11 @@ static void overflow(EmuPmu *pmu, unsigned n)
                                    emu_bits(pmu->width);
         }
     }
-    bank->global_status |= BIT_ULL(n);
+    if (pmu->rate[n].precise) {
+        pmu->pebs.due |= BIT_ULL(n);
+    } else {
+        bank->global_status |= BIT_ULL(n);
+    }
     if (pmu->rate[n].interrupts) {
         emu_signal(pmu);
     }
@@ -384,6 +406,9 @@ static void spoil_tfa_counter(EmuPmu *pmu)
 
 static void intel_retired(EmuPmu *pmu, EmuMode mode, const uint64_t *insns)
 {
+    if (pmu->bank->global_ctrl & STATUS_METRICS) {
+        emu_topdown_retired(pmu, mode, insns);
+    }
     if (mode != MODE_USER) {
         return;
     }
@@ -400,6 +425,10 @@ static bool intel_rdpmc(EmuPmu *pmu, uint32_t index, uint64_t *value)
 {
     uint32_t n = index & ~RDPMC_FIXED;
 
+    if (index == RDPMC_METRICS) {
+        *value = pmu->bank->metrics;
+        return has_metrics(pmu);
+    }
     if (n >= EMU_FIXED) {
         return false;
     }

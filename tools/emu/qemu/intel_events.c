@@ -10,9 +10,9 @@
 static const EmuEvent architectural[] = {
     { 0x003c, SET_INSNS, EMU_CYCLES },
     { 0x00c0, SET_INSNS, 1 },
-    { 0x013c, SET_INSNS, EMU_REF_CYCLES },
-    STAND_IN(0x4f2e, 0),
-    MISS(0x412e, 0),
+    REF_CYCLES(0x013c),
+    { 0x4f2e, SET_LLC_REFS, 1 },
+    { 0x412e, SET_LLC_MISSES, 1 },
     { 0x00c4, SET_BRANCHES, 1 },
     { 0x00c5, SET_MISSES, 1 },
     { 0x01a4, SET_INSNS, EMU_SLOTS },
@@ -75,6 +75,14 @@ static const EmuEvent memory[] = {
     { }
 };
 
+/* On the cores with PEBS these count what they say, so records have data. */
+static const EmuEvent accesses[] = {
+    { 0x81d0, SET_LOADS, 1, 0xf },
+    { 0x82d0, SET_STORES, 1, 0xf },
+    { 0x01cd, SET_LOADS, 1, 0, MSR_LOAD_LATENCY },
+    { }
+};
+
 static const EmuEvent haswell[] = {
     EXTRA(0x01b7, MSR_OFFCORE_RSP0, 0),
     EXTRA(0x01bb, MSR_OFFCORE_RSP1, 0),
@@ -113,7 +121,8 @@ static const EmuEvent skylake[] = {
 static const EmuEvent golden_cove[] = {
     EXTRA(0x012a, MSR_OFFCORE_RSP0, 0xf),
     EXTRA(0x012b, MSR_OFFCORE_RSP1, 0xf),
-    EXTRA(0x01cd, MSR_LOAD_LATENCY, 0xfe),
+    { 0x01cd, SET_LOADS, 1, 0xfe, MSR_LOAD_LATENCY },
+    { 0x02cd, SET_STORES, 1, 0x1 },
     EXTRA(0x01c6, MSR_FRONTEND, 0),
     MISS(0xe124, 0xf),
     MISS(0xe424, 0xf),
@@ -135,8 +144,10 @@ static const EmuEvent gracemont[] = {
     { 0xf9c4, SET_CALLS, 1 },
     { 0xfec4, SET_COND_TAKEN, 1 },
     STAND_IN(0x0380, 0),
-    STAND_IN(0x81d0, 0),
-    STAND_IN(0x82d0, 0),
+    { 0x05d0, SET_LOADS, 1, 0x3, MSR_LOAD_LATENCY },
+    { 0x06d0, SET_STORES, 1 },
+    { 0x81d0, SET_LOADS, 1 },
+    { 0x82d0, SET_STORES, 1 },
     MISS(0x0280, 0),
     MISS(0x0481, 0),
     MISS(0x0e08, 0),
@@ -173,16 +184,24 @@ static const IntelCore cores[] = {
         .extras = ALL_EXTRAS,
     }, {
         .name = "icelake",
-        .events = { architectural, newer_branches, branches, skylake, memory },
+        .events = { architectural, newer_branches, branches, accesses, skylake,
+                    memory },
         .extras = ALL_EXTRAS,
+    }, {
+        .name = "golden_cove",
+        .events = { architectural, newer_branches, branches, golden_cove,
+                    accesses, memory },
+        .extras = ALL_EXTRAS,
+        .second_level = true,
     }, {
         .name = "v6",
         .events = { architectural, newer_branches, branches },
     }, {
         .name = "hybrid",
         .events = { architectural, newer_branches, branches, golden_cove,
-                    memory },
+                    accesses, memory },
         .extras = ALL_EXTRAS,
+        .second_level = true,
         .core_type = 0x40,
         .more_counters = 2,
         .more_fixed = 1,

@@ -44,6 +44,7 @@ void emu_signal(EmuPmu *pmu)
 {
     uint64_t delay = pmu->pmi.late ?: pmu->pmi.skid;
 
+    emu_lbr_freeze(pmu);
     /* There is one line: this request merges with one that is on its way. */
     if (pmu->pmi.due) {
         return;

@@ -20,6 +20,10 @@
 
 /* In RDPMC's index. */
 #define RDPMC_FIXED     BIT(30)
+#define RDPMC_METRICS   BIT(29)
+
+#define MSR_DEBUG_CTRL      0x1d9
+#define MSR_PERF_METRICS    0x329
 
 /* The bits of an event selector that Intel and AMD have in common. */
 #define SEL_USR         BIT_ULL(16)
@@ -31,6 +35,12 @@
 
 /* In EmuBank.debug_ctrl. */
 #define FREEZE_IN_SMM   BIT_ULL(14)
+
+/* In EmuBank.global_status. */
+#define STATUS_METRICS      BIT_ULL(48)
+#define STATUS_LBR_FROZEN   BIT_ULL(58)
+
+#define EMU_MAX_LBR     32
 
 #define emu_for_each_bit(bit, mask)                                     \
     for (uint64_t left_ = (mask); left_ && ((bit) = ctz64(left_), 1);   \
@@ -67,6 +77,14 @@ typedef enum EmuClass {
     CLASS_RETURN_MISS,
     CLASS_FAR,
     NR_CLASSES,
+    /* A memory operand is tallied as well, by where its data was found. */
+    LOAD_L1 = NR_CLASSES,
+    LOAD_LLC,
+    LOAD_RAM,
+    STORE_L1,
+    STORE_LLC,
+    STORE_RAM,
+    NR_TALLIES,
 } EmuClass;
 
 /* Sets of classes. */
@@ -85,6 +103,35 @@ typedef enum EmuClass {
 #define SET_MISSES      (BIT(CLASS_TAKEN_MISS) | BIT(CLASS_NOT_TAKEN_MISS) | \
                          BIT(CLASS_IND_JUMP_MISS) |                          \
                          BIT(CLASS_IND_CALL_MISS) | BIT(CLASS_RETURN_MISS))
+#define SET_LOADS       (BIT(LOAD_L1) | BIT(LOAD_LLC) | BIT(LOAD_RAM))
+#define SET_STORES      (BIT(STORE_L1) | BIT(STORE_LLC) | BIT(STORE_RAM))
+#define SET_MEMORY      (SET_LOADS | SET_STORES)
+#define SET_LLC_REFS    (SET_MEMORY & ~(BIT(LOAD_L1) | BIT(STORE_L1)))
+#define SET_LLC_MISSES  (BIT(LOAD_RAM) | BIT(STORE_RAM))
+
+/*
+ * Which instructions translated code reports one by one, to helper_pmu_step().
+ * Far branches always are. These are spare bits of a block's flags.
+ */
+#define STEP_BRANCHES   BIT(29)
+#define STEP_MEMORY     BIT(30)
+#define STEP_ALL        BIT(31)
+
+/* In what it reports, above the class. */
+#define STEP_LOADS      BIT(8)
+#define STEP_STORES     BIT(9)
+
+/**
+ * struct EmuStep - An instruction that has just retired.
+ * @tallies: Its class, and those of its memory operand, as a set.
+ * @from: Its address.
+ * @to: That of the next one.
+ * @operand: That of its memory operand, or 0.
+ */
+typedef struct EmuStep {
+    unsigned tallies;
+    uint64_t from, to, operand;
+} EmuStep;
 
 /**
  * struct EmuTally - What translated code keeps for one mode.
@@ -94,7 +141,7 @@ typedef enum EmuClass {
  * @top: The newest entry of @returns, modulo its size.
  */
 typedef struct EmuTally {
-    uint64_t retired[NR_CLASSES];
+    uint64_t retired[NR_TALLIES];
     uint64_t returns[16];
     uint64_t targets[64];
     uint64_t top;
@@ -104,16 +151,20 @@ typedef struct EmuTally {
  * struct EmuRate - What a counter counts, as its control registers stand.
  * @modes: In these modes,
  * @classes: each instruction of these classes
- * @weight: adds this much.
+ * @weight: adds this much,
+ * @per_branch: and each branch this much more.
  * @interrupts: An overflow interrupts.
  * @interrupts_at_once: So does the very next event.
+ * @precise: An overflow writes a PEBS record.
  */
 typedef struct EmuRate {
     unsigned modes;
     unsigned classes;
     unsigned weight;
+    unsigned per_branch;
     bool interrupts;
     bool interrupts_at_once;
+    bool precise;
 } EmuRate;
 
 /**
@@ -122,7 +173,8 @@ typedef struct EmuRate {
  * @classes: What it counts.
  * @weight: How much for each; 0 for EMU_WEIGHT() of @extra, or of the code.
  * @counters: The counters on which it works; 0 for all.
- * @extra: The MSR that it depends on, if any.
+ * @extra: The MSR that it depends on, if any. For loads, that holds a latency.
+ * @per_branch: As in EmuRate.
  */
 typedef struct EmuEvent {
     uint32_t code;
@@ -130,10 +182,16 @@ typedef struct EmuEvent {
     unsigned weight;
     uint32_t counters;
     uint32_t extra;
+    unsigned per_branch;
 } EmuEvent;
 
 /* In EmuEvent.code: the row stands for every unit mask. */
 #define ANY_UMASK       BIT(31)
+
+#define REF_CYCLES(code) \
+    { code, SET_INSNS, 1, .per_branch = EMU_REF_CYCLES_PER_BRANCH }
+
+typedef struct EmuPmu EmuPmu;
 
 typedef enum EmuRegKind {
     REG_PLAIN,
@@ -150,6 +208,7 @@ typedef enum EmuRegKind {
  * @valid: The bits that exist.
  * @reset: Its value at reset.
  * @junk: The bits that scrambling may set.
+ * @written: Optional. What else a write does.
  */
 typedef struct EmuReg {
     EmuRegKind kind;
@@ -157,6 +216,7 @@ typedef struct EmuReg {
     uint64_t valid;
     uint64_t reset;
     uint64_t junk;
+    void (*written)(EmuPmu *pmu);
 } EmuReg;
 
 /* The values of all families' registers. */
@@ -169,9 +229,13 @@ typedef struct EmuBank {
     uint64_t extra[4];
     uint64_t escr[0x42];
     uint64_t bm_ctrl, bm_status, bm_config[2];
+    uint64_t lbr_select, lbr_top, lbr_ctrl, lbr_clock;
+    struct {
+        uint64_t from, to, info;
+    } lbr[EMU_MAX_LBR];
+    uint64_t pebs_enable, pebs_groups, ds_area;
+    uint64_t metrics, metric_slots[8];
 } EmuBank;
-
-typedef struct EmuPmu EmuPmu;
 
 /**
  * struct EmuFamily - One kind of PMU.
@@ -210,6 +274,7 @@ typedef struct EmuConfig {
     int32_t dead, firmware;
     uint32_t cost[EMU_NR_ACCESS_KINDS];
     bool scramble, smt, fullwidth, leaf23, tfa, hle, pt, bm;
+    bool lbr, pebs, topdown;
 } EmuConfig;
 
 typedef struct EmuLogEntry {
@@ -234,10 +299,17 @@ struct EmuPmu {
     GRand *rand;
 
     /* The tallies as last counted. Here CLASS_PLAIN holds the total. */
-    uint64_t seen[NR_MODES][NR_CLASSES];
+    uint64_t seen[NR_MODES][NR_TALLIES];
     EmuRate rate[EMU_NR_COUNTERS];
     uint64_t running;           /* the counters that have a rate */
     bool stale;                 /* the rates need renewing */
+    struct EmuCaches *caches;
+
+    struct {
+        unsigned tallies;       /* what the precise counters count */
+        uint64_t skip;          /* overflows that are to write no record */
+        uint64_t due;           /* the counters that have just overflowed */
+    } pebs;
 
     struct {
         uint64_t skid, late, lose;
@@ -286,7 +358,7 @@ void emu_end(EmuPmu *pmu);
 void emu_kick(EmuPmu *pmu);
 /** emu_poll() - Update the counters if a deadline has passed. */
 void emu_poll(EmuPmu *pmu);
-/** emu_count() - Count @insns, by class, as retired in @mode. */
+/** emu_count() - Count @insns, by tally, as retired in @mode. */
 void emu_count(EmuPmu *pmu, EmuMode mode, const uint64_t *insns);
 /** emu_add() - Add to counter @n. Returns how often it wrapped. */
 uint64_t emu_add(EmuPmu *pmu, unsigned n, uint64_t events);
@@ -345,6 +417,40 @@ void emu_log_restart(EmuPmu *pmu);
 /** emu_log_access() - Add an access to the totals and the logs. */
 void emu_log_access(EmuPmu *pmu, enum emu_access_kind kind, uint32_t address,
                     uint64_t value);
+
+/* cache.c */
+
+/** emu_cache_access() - Returns 0 for data in L1, 1 in the LLC, 2 in RAM. */
+unsigned emu_cache_access(EmuPmu *pmu, uint64_t address);
+/** emu_latency() - The cycles that the slowest access of a set takes. */
+unsigned emu_latency(unsigned tallies);
+/** emu_slower_than() - The set of accesses that take more than @cycles. */
+unsigned emu_slower_than(unsigned cycles);
+
+/* lbr.c */
+
+/** emu_lbr_create() - Add the last branch records, in the family's form. */
+void emu_lbr_create(EmuPmu *pmu);
+/** emu_lbr_modes() - The modes whose near branches may be recorded. */
+unsigned emu_lbr_modes(EmuPmu *pmu);
+/** emu_lbr_record() - Record a taken branch, if it passes the filter. */
+void emu_lbr_record(EmuPmu *pmu, const EmuStep *step);
+/** emu_lbr_freeze() - The PMU is signalling an interrupt. */
+void emu_lbr_freeze(EmuPmu *pmu);
+
+/* pebs.c */
+
+/** emu_pebs_create() - Add adaptive PEBS, once the counters are there. */
+void emu_pebs_create(EmuPmu *pmu);
+/** emu_pebs_record() - Write a record of @step for EmuPmu.pebs.due. */
+void emu_pebs_record(EmuPmu *pmu, const EmuStep *step);
+
+/* topdown.c */
+
+/** emu_topdown_create() - Add PERF_METRICS. */
+void emu_topdown_create(EmuPmu *pmu);
+/** emu_topdown_retired() - Share out the slots of @insns, by class. */
+void emu_topdown_retired(EmuPmu *pmu, EmuMode mode, const uint64_t *insns);
 
 /* bm.c */
 

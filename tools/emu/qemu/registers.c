@@ -74,6 +74,9 @@ bool emu_write_reg(EmuPmu *pmu, const EmuReg *reg, uint64_t value)
     default:
         *reg->value = value;
     }
+    if (reg->written) {
+        reg->written(pmu);
+    }
     registers_changed(pmu);
     return true;
 }
@@ -123,6 +126,7 @@ void emu_reset_regs(EmuPmu *pmu, bool scramble)
             *reg->value = (reg->reset & ~junk) | (emu_random(pmu) & junk);
         }
     }
+    memset(pmu->bank->metric_slots, 0, sizeof(pmu->bank->metric_slots));
     if (emu_has_counter(pmu, emu_config->firmware)) {
         pmu->family->claim(pmu, emu_config->firmware);
     }

@@ -96,17 +96,13 @@ static TCGv_i64 gen_predict_indirect(TCGv_ptr tally, TCGv site, TCGv target)
     return guess;
 }
 
-static void gen_retire(const EmuInsn *insn, EmuClass class, TCGv target)
+/* Returns 1 for a miss and 0 for a hit, or NULL if @class tells already. */
+static TCGv_i64 gen_tally_branch(const EmuInsn *insn, EmuClass class,
+                                 TCGv target)
 {
+    TCGv_ptr tally = gen_tally_pointer(insn->mode);
     TCGv_i64 guess = NULL;
-    TCGv_ptr tally;
 
-    tcg_gen_addi_i64(retired[insn->mode], retired[insn->mode], 1);
-    if (class == CLASS_PLAIN) {
-        return;
-    }
-
-    tally = gen_tally_pointer(insn->mode);
     if (BIT(class) & SET_CALLS) {
         gen_push_return(tally, insn->next_eip);
     }
@@ -121,6 +117,36 @@ static void gen_retire(const EmuInsn *insn, EmuClass class, TCGv target)
         tally = gen_index(tally, guess, 2);
     }
     gen_add(tally, offsetof(EmuTally, retired[class]), 1);
+    return guess;
+}
+
+static bool is_reported(const EmuInsn *insn, EmuClass class)
+{
+    return class == CLASS_FAR || insn->access || (insn->steps & STEP_ALL) ||
+           ((insn->steps & STEP_BRANCHES) && (BIT(class) & SET_NEAR_TAKEN));
+}
+
+/* It goes on at @target, or else @diff bytes past its end. */
+static void gen_retire(const EmuInsn *insn, EmuClass class, TCGv target,
+                       int diff)
+{
+    TCGv_i64 missed = NULL, what;
+
+    tcg_gen_addi_i64(retired[insn->mode], retired[insn->mode], 1);
+    if (class != CLASS_PLAIN) {
+        missed = gen_tally_branch(insn, class, target);
+    }
+    if (!is_reported(insn, class)) {
+        return;
+    }
+    if (!target || class == CLASS_PLAIN) {
+        target = tcg_temp_new();
+        tcg_gen_addi_tl(target, insn->eip, insn->length + diff);
+    }
+    what = tcg_temp_new_i64();
+    tcg_gen_addi_i64(what, missed ?: tcg_constant_i64(0), class | insn->access);
+    gen_helper_pmu_step(tcg_env, tcg_constant_i32(insn->mode), what, insn->eip,
+                        target, insn->operand ?: tcg_constant_tl(0));
 }
 
 void emu_gen_begin(EmuInsn *insn, const DisasContextBase *db)
@@ -132,6 +158,7 @@ void emu_gen_begin(EmuInsn *insn, const DisasContextBase *db)
                 !!(flags & HF_CPL_MASK),
         .may_exit = !(tb_cflags(db->tb) & CF_NOIRQ) &&
                     !(flags & HF_INHIBIT_IRQ_MASK),
+        .steps = flags & (STEP_BRANCHES | STEP_MEMORY | STEP_ALL),
     };
     if (db->num_insns == 1) {
         gen_check_deadline(insn, insn->may_exit);
@@ -149,7 +176,7 @@ void emu_gen_open(EmuInsn *insn, bool leaves)
         gen_check_deadline(insn, insn->may_exit);
     }
     if (leaves) {
-        gen_retire(insn, insn->class, NULL);
+        gen_retire(insn, insn->class, NULL, 0);
     }
     insn->open = !leaves;
 }
@@ -166,13 +193,13 @@ void emu_gen_direct_jump(EmuInsn *insn, int diff, bool taken)
         class = (taken ? CLASS_TAKEN : CLASS_NOT_TAKEN) +
                 (taken != insn->backward);
     }
-    gen_retire(insn, class, NULL);
+    gen_retire(insn, class, NULL, diff);
 }
 
 void emu_gen_end(EmuInsn *insn, bool reached, TCGv eip)
 {
     if (insn->open && reached) {
-        gen_retire(insn, insn->class, eip);
+        gen_retire(insn, insn->class, eip, 0);
         /* The kernel's blocks do not look at user mode's deadline. */
         if (may_enter_kernel(insn)) {
             gen_check_deadline(insn, false);

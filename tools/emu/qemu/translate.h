@@ -20,6 +20,11 @@
  * @class: Its class if predicted right; CLASS_TAKEN for any conditional branch.
  * @backward: A conditional branch points backwards.
  * @next_eip: The address after a call or an indirect jump.
+ * @steps: Its block's STEP_* flags. The rest is set only if it may be reported.
+ * @eip: Its address.
+ * @length: Its length.
+ * @access: STEP_LOADS and STEP_STORES.
+ * @operand: The address of that access.
  */
 typedef struct EmuInsn {
     EmuMode mode;
@@ -28,6 +33,11 @@ typedef struct EmuInsn {
     EmuClass class;
     bool backward;
     TCGv next_eip;
+    uint32_t steps;
+    TCGv eip;
+    int length;
+    uint32_t access;
+    TCGv operand;
 } EmuInsn;
 
 /** emu_gen_init() - Make the TCG globals. */
