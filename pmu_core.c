@@ -32,6 +32,16 @@ static __always_inline void write_pmc(struct lpmu_regs *r, unsigned int pmc)
 	write_reg(r, r->desc->pmc[pmc].addr, r->pmc_val[pmc] & ~r->strip);
 }
 
+static __always_inline void write_global(struct lpmu_regs *r)
+{
+	write_reg(r, r->desc->global_ctl, r->global & ~r->held);
+}
+
+void lpmu_write_reg(struct lpmu_regs *r, u32 addr, u64 value)
+{
+	write_reg(r, addr, value);
+}
+
 static __always_inline u64 global_bits(const struct lpmu_desc *desc, u32 pmds)
 {
 	unsigned int pmd;
@@ -127,8 +137,8 @@ void lpmu_select(struct lpmu_regs *r, int pmd, const struct lpmu_spec *spec, int
 	u64 uses = lpmu_dep_pmcs(r->desc, pmd, opt->shared);
 	unsigned int pmc;
 
-	r->uses[pmd] = uses;
-	r->selects[pmd] = uses == ctl ? opt->config : LPMU_NO_CONFIG;
+	r->uses[pmd] = uses | spec->more_pmcs;
+	r->selects[pmd] = r->uses[pmd] == ctl ? opt->config : LPMU_NO_CONFIG;
 	/* Another event can change what a counter counts through a PMC that they share. */
 	set_user_only(r, pmd, uses == ctl &&
 		      (spec->flags & (r->guests ? LPMU_SPEC_HOST_USER : LPMU_SPEC_USER)));
@@ -160,7 +170,13 @@ void lpmu_flush(struct lpmu_regs *r)
 	}
 	/* See forget_guarded(). */
 	if (unlikely(guard_set) && r->desc->global_ctl)
-		write_reg(r, r->desc->global_ctl, r->global);
+		write_global(r);
+}
+
+void lpmu_write_pmc(struct lpmu_regs *r, unsigned int pmc, u64 value)
+{
+	stage(r, pmc, ~0ULL, value);
+	lpmu_flush(r);
 }
 
 u64 lpmu_used_pmcs(const struct lpmu_regs *r)
@@ -217,14 +233,23 @@ void lpmu_set_running(struct lpmu_regs *r, u32 pmds)
 		return;
 	}
 	r->global ^= global_bits(desc, changed);
-	write_reg(r, desc->global_ctl, r->global);
+	write_global(r);
+}
+
+void lpmu_hold(struct lpmu_regs *r, u32 pmds)
+{
+	u64 held = global_bits(r->desc, pmds), changed = held ^ r->held;
+
+	r->held = held;
+	if (changed & r->global)
+		write_global(r);
 }
 
 void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 {
-	if (value == r->global)
+	if (value == (r->global & ~r->held))
 		return;
-	write_reg(r, r->desc->global_ctl, r->global);
+	write_global(r);
 	/* If the write started counters that we had stopped, they have run for a moment. */
 	if (value & ~r->global) {
 		lpmu_forget_pmds(r, r->writable);
@@ -236,20 +261,33 @@ void lpmu_restore_global(struct lpmu_regs *r, u64 value)
 void lpmu_ack_unrecorded(const struct lpmu_desc *desc, u32 pmds)
 {
 	if (desc->global_ack)
-		lpmu_hw_write(desc->global_ack, global_bits(desc, pmds));
+		lpmu_hw_write(desc->global_ack, global_bits(desc, pmds) | desc->pebs.status);
 }
 
 void lpmu_ack(struct lpmu_regs *r, u32 pmds)
 {
 	r->unacked &= ~pmds;
 	if (r->desc->global_ack)
-		write_reg(r, r->desc->global_ack, global_bits(r->desc, pmds));
+		write_reg(r, r->desc->global_ack, global_bits(r->desc, pmds) | r->more_acks);
 }
 
 static noinline void write_twice(struct lpmu_regs *r, u32 addr, u64 value)
 {
 	write_reg(r, addr, value);
 	write_reg(r, addr, value);
+}
+
+void lpmu_write_metrics(struct lpmu_regs *r, u64 value)
+{
+	r->metrics = value;
+	write_reg(r, r->desc->topdown.addr, value);
+}
+
+/* The metrics are shares of this counter, and RDPMC can read them too. So they go with it. */
+static noinline void write_slots(struct lpmu_regs *r, u32 addr, u64 value)
+{
+	write_reg(r, addr, value);
+	lpmu_write_metrics(r, 0);
 }
 
 void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value)
@@ -273,6 +311,8 @@ void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value)
 	}
 	if (unlikely(desc->flags & LPMU_DESC_WRITE_TWICE))
 		write_twice(r, desc->pmd[pmd].addr, value);
+	else if (unlikely(desc->topdown.pmds & bit))
+		write_slots(r, desc->pmd[pmd].addr, value);
 	else
 		write_reg(r, desc->pmd[pmd].addr, value);
 }
@@ -317,6 +357,8 @@ void lpmu_forget(struct lpmu_regs *r)
 	r->pmc_known = 0;
 	r->pmc_staged = 0;
 	r->pmc_to_release = 0;
+	r->held = 0;
+	r->more_acks = 0;
 	for (pmd = 0; pmd < LPMU_MAX_PMDS; pmd++)
 		r->selects[pmd] = LPMU_NO_CONFIG;
 }
@@ -362,7 +404,7 @@ void lpmu_reset(struct lpmu_regs *r)
 	if (desc->global_ctl) {
 		r->global = firmware ? lpmu_read_reg(r, desc->global_ctl) : 0;
 		r->global &= global_bits(desc, firmware);
-		write_reg(r, desc->global_ctl, r->global);
+		write_global(r);
 	}
 
 	for (i = 0; i < desc->nr_settings; i++)

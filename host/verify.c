@@ -8,8 +8,10 @@
 
 #include <asm/asm.h>
 
+#include "host/mode.h"
 #include "host/verify.h"
 #include "pmu_core.h"
+#include "x86/lbr.h"
 
 /* Negative like a sampling counter's value, and small enough for any counter. */
 #define TEST_VALUE	(-0x1234ULL)
@@ -210,6 +212,68 @@ static void verify_settings(struct lpmu_type *type)
 	desc->nr_settings = kept;
 }
 
+/* The filter lets no branch through meanwhile, so the records stay as they are. */
+static int try_lbr(const struct lpmu_desc *desc)
+{
+	const struct lpmu_lbr *lbr = &desc->lbr;
+	u32 select = desc->pmc[lbr->select].addr, last = (lbr->depth - 1) * lbr->stride;
+	const u32 others[] = { lbr->from + last, lbr->to + last, lbr->info, lbr->top };
+	unsigned int i;
+	u64 filter;
+	int err;
+
+	if (rdmsrq_safe(select, &filter))
+		return -EIO;
+	err = write_and_compare(select, LPMU_LBR_NOTHING, LPMU_LBR_NOTHING);
+	for (i = 0; !err && i < ARRAY_SIZE(others); i++)
+		err = others[i] ? lpmu_verify_bits(others[i], BIT_ULL(0)) : 0;
+	for (i = 0; !err && i < ARRAY_SIZE(lbr->gate) && lbr->gate[i].addr; i++)
+		err = lpmu_verify_bits(lbr->gate[i].addr, lbr->gate[i].on | lbr->gate[i].freeze);
+	return write_safe(select, filter) ?: err;
+}
+
+/* In drop-in mode the area's register is the built-in driver's, and may be in use. */
+static int try_pebs(const struct lpmu_desc *desc, u32 pmds)
+{
+	const struct lpmu_pebs *pebs = &desc->pebs;
+	u64 counter = desc->pmd[__ffs(pmds)].global_bit;
+
+	return lpmu_verify_bits(desc->pmc[pebs->enable].addr, counter) ?:
+	       lpmu_verify_bits(desc->pmc[pebs->groups].addr, BIT_ULL(0)) ?:
+	       (lpmu_dropin ? 0 : lpmu_verify_bits(pebs->area, PAGE_SIZE));
+}
+
+static int try_metrics(const struct lpmu_desc *desc)
+{
+	u64 value;
+
+	return write_safe(desc->topdown.addr, 0) ?: rdpmc_safe(desc->topdown.rdpmc, &value) ?:
+	       lpmu_verify_bits(desc->global_ctl, desc->topdown.global_bit);
+}
+
+static bool works(const char *name, int err)
+{
+	if (err)
+		pr_warn("a register of %s %s, and its events are refused\n", name, symptom(err));
+	return !err;
+}
+
+static void verify_metrics(struct lpmu_desc *desc)
+{
+	if (!desc->topdown.pmds || works("the topdown metrics", try_metrics(desc)))
+		return;
+	desc->pmd[__ffs(desc->topdown.pmds)].global_bit &= ~desc->topdown.global_bit;
+	desc->topdown = (struct lpmu_topdown){};
+}
+
+static void verify_sampling(struct lpmu_desc *desc, u32 pmds)
+{
+	if (desc->lbr.depth && !works("the last branch records", try_lbr(desc)))
+		desc->lbr.depth = 0;
+	if (desc->pebs.levels && pmds && !works("PEBS", try_pebs(desc, pmds)))
+		desc->pebs = (struct lpmu_pebs){};
+}
+
 /* Loads a stopped counter, and reads it back in the way that events do. */
 static void verify_counter(struct lpmu_type *type, unsigned int pmd, u64 value)
 {
@@ -234,9 +298,10 @@ void lpmu_verify_registers(void *arg)
 	u32 pmds = desc->pmd_mask & ~type->firmware;
 	unsigned int i;
 
-	/* These two stop the counters, which the later checks rely on. */
+	/* The selectors and the global control stop the counters, which the later checks rely on. */
 	lpmu_for_each(i, pmds)
 		verify_selector(type, i);
+	verify_metrics(desc);
 	verify_global_registers(type, pmds);
 
 	lpmu_for_each(i, desc->guard_pmcs)
@@ -250,5 +315,6 @@ void lpmu_verify_registers(void *arg)
 
 	lpmu_for_each(i, desc->shared_pmcs)
 		verify_shared(desc, i);
+	verify_sampling(desc, pmds);
 	verify_settings(type);
 }

@@ -51,7 +51,10 @@ extern bool lpmu_sole;
  * @pmc_staged:	those of them that lpmu_flush() has yet to write
  * @pmc_to_release: the PMCs that are set, and would do harm if they stayed so
  *		after their last user; see lpmu_clear_unused_pmcs()
- * @global:	the value of the global control
+ * @global:	the value of the global control, but for @held
+ * @held:	the bits of it that are kept clear for now; see lpmu_hold()
+ * @more_acks:	status bits that belong to no counter, and are cleared with any
+ * @metrics:	what the topdown metrics held when their counter was last read or written
  * @strip:	the bits that are left out whenever a PMC is written: AMD's
  *		host-only bit while SVM is off, and else none
  * @writes:	the register writes since the module was loaded
@@ -78,6 +81,9 @@ struct lpmu_regs {
 	u64 pmc_staged;
 	u64 pmc_to_release;
 	u64 global;
+	u64 held;
+	u64 more_acks;
+	u64 metrics;
 	u64 strip;
 	u64 writes;
 	u64 reads;
@@ -215,6 +221,36 @@ static __always_inline void lpmu_start_pmds(struct lpmu_regs *r, u32 pmds)
 void lpmu_write_pmd(struct lpmu_regs *r, int pmd, u64 value);
 
 /**
+ * lpmu_hold() - keep running counters from counting, and let all others count again
+ * @r:		the record of a PMU with a global control
+ * @pmds:	the counters. To the rest of the record they still run.
+ */
+void lpmu_hold(struct lpmu_regs *r, u32 pmds);
+
+/**
+ * lpmu_write_pmc() - write a PMC of &lpmu_spec.more_pmcs, unless it is known to hold the value
+ * @r:		the record
+ * @pmc:	the PMC
+ * @value:	its new contents
+ */
+void lpmu_write_pmc(struct lpmu_regs *r, unsigned int pmc, u64 value);
+
+/**
+ * lpmu_write_reg() - write a register that the record does not have, by its address
+ * @r:		the record
+ * @addr:	the address
+ * @value:	its new contents
+ */
+void lpmu_write_reg(struct lpmu_regs *r, u32 addr, u64 value);
+
+/**
+ * lpmu_write_metrics() - load the topdown metrics, which writing their counter has zeroed
+ * @r:		the record
+ * @value:	their new contents
+ */
+void lpmu_write_metrics(struct lpmu_regs *r, u64 value);
+
+/**
  * lpmu_read_reg() - read a register by its address
  * @r:		the record
  * @addr:	the address
@@ -272,6 +308,18 @@ static __always_inline u64 lpmu_read_pmd(struct lpmu_regs *r, unsigned int pmd)
 	r->pmd_val[pmd] = value;
 	r->pmd_known |= BIT(pmd) & ~r->running;
 	return value;
+}
+
+static inline u64 lpmu_read_metrics(struct lpmu_regs *r)
+{
+	r->metrics = lpmu_rdpmc(r, r->desc->topdown.rdpmc);
+	return r->metrics;
+}
+
+/* Has lpmu_ack() clear these status bits too, until the record is dropped. */
+static inline void lpmu_ack_also(struct lpmu_regs *r, u64 bits)
+{
+	r->more_acks |= bits;
 }
 
 /**

@@ -17,6 +17,7 @@
 #define LPMU_MAX_OPTIONS	2
 #define LPMU_MAX_FORMATS	16
 #define LPMU_MAX_SETTINGS	(LPMU_MAX_PMDS + 1)
+#define LPMU_MAX_BRANCHES	32	/* sets of branch records are u32 masks */
 #define LPMU_NAME_LEN		20
 #define LPMU_NONE		(-1)
 
@@ -78,28 +79,52 @@ struct lpmu_option {
 #define LPMU_SPEC_PRIVILEGED	BIT(3)	/* sees the sibling thread too */
 #define LPMU_SPEC_USER		BIT(4)	/* counts only this thread's user mode */
 #define LPMU_SPEC_HOST_USER	BIT(5)	/* and not that of a virtual machine */
+#define LPMU_SPEC_NO_GUEST	BIT(6)	/* its counter must be held while a guest runs */
+#define LPMU_SPEC_NO_HOST	BIT(7)	/* and this one while no guest does */
+#define LPMU_SPEC_BRANCHES	BIT(8)	/* its samples have a branch stack */
+#define LPMU_SPEC_PRECISE	BIT(9)	/* its counter writes a record when it overflows */
+#define LPMU_SPEC_SLOTS		BIT(10)	/* it can lead topdown metrics */
+#define LPMU_SPEC_METRIC	BIT(11)	/* it is one of them, and has no option */
+
+/* In &lpmu_spec.branch_filter. Only the value goes into the register. */
+#define LPMU_FILTER_VALUE	GENMASK(9, 0)
+#define LPMU_FILTER_CALL_STACK	BIT(9)
+#define LPMU_FILTER_INFO	BIT(15)	/* predictions or cycles are wanted */
 
 /**
  * struct lpmu_spec - what an event needs from the hardware
  * @option:	the ways to count it, preferred one first; an unused entry has
  *		no &lpmu_option.pmds
  * @shared_value: the value of the chosen option's shared PMC
+ * @more_pmcs:	the PMCs that it depends on for branch stacks or precise records
  * @min_period:	the smallest period that works, 1 unless an erratum says more
  * @period_align: a power of two that loaded periods must be a multiple of
  * @flags:	LPMU_SPEC_*
+ * @branch_filter: for %LPMU_SPEC_BRANCHES. The events on a CPU must agree on it.
+ * @helper:	if not 0, the config of an event that must lead its group
+ * @access:	for %LPMU_SPEC_PRECISE, an &enum lpmu_access
+ * @metric:	for %LPMU_SPEC_METRIC, its byte of the register
  */
 struct lpmu_spec {
 	struct lpmu_option option[LPMU_MAX_OPTIONS];
 	u64 shared_value;
+	u64 more_pmcs;
 	u16 min_period;
 	u16 period_align;
 	u32 flags;
+	u16 branch_filter;
+	u16 helper;
+	u8 access;
+	u8 metric;
 };
 
 /**
  * struct lpmu_raw - an event in the raw encoding, with its filters
  * @config:	as in &struct perf_event_attr
  * @config1:	likewise
+ * @branches:	its branch_sample_type if its samples have a branch stack, and else 0
+ * @precise:	its precise_ip
+ * @source:	its samples say where their data came from
  * @user:	count user mode
  * @kernel:	count kernel mode
  * @exclude_host: as in &struct perf_event_attr
@@ -109,6 +134,9 @@ struct lpmu_spec {
 struct lpmu_raw {
 	u64 config;
 	u64 config1;
+	u64 branches;
+	u8 precise;
+	bool source;
 	bool user;
 	bool kernel;
 	bool exclude_host;
@@ -156,6 +184,81 @@ enum lpmu_unmask {
 	LPMU_UNMASK_FIRST,
 	LPMU_UNMASK_BEFORE_START,
 	LPMU_UNMASK_LAST,
+};
+
+/**
+ * struct lpmu_lbr - the last branch records (LBR)
+ * @depth:	how many there are: a power of two, or 0
+ * @select:	the PMC that filters the branches
+ * @stride:	how far apart the addresses of neighbouring records are
+ * @address_bits: where a record's addresses share their registers with flags, their width
+ * @fuses:	a comparison and its jump may be recorded as one branch, from the comparison
+ * @top:	address of the register that names the newest, or 0 if that is always the first
+ * @from:	address of the first record's source
+ * @to:		likewise for its target
+ * @info:	likewise for its flags, or 0
+ * @frozen:	the status bit that says that an overflow has frozen them, or 0 if an
+ *		overflow simply switches them off
+ * @gate:	one or two registers, whose other bits are not ours
+ * @gate.addr:	its address, or 0
+ * @gate.on:	its bit that switches the recording on
+ * @gate.freeze: its bit that makes an overflow freeze the records
+ */
+struct lpmu_lbr {
+	u8 depth;
+	u8 select;
+	u8 stride;
+	u8 address_bits;
+	bool fuses;
+	u32 top;
+	u32 from;
+	u32 to;
+	u32 info;
+	u64 frozen;
+	struct {
+		u32 addr;
+		u16 on;
+		u16 freeze;
+	} gate[2];
+};
+
+/* What the registers of one such record hold. One with no @from is empty. */
+struct lpmu_branch {
+	u64 from;
+	u64 to;
+	u64 info;
+};
+
+/**
+ * struct lpmu_pebs - precise event-based sampling (PEBS); pmu_record.h has its records
+ * @levels:	the highest precise_ip, or 0 if there is no such sampling
+ * @enable:	the PMC that has a counter write records, by its &lpmu_pmd.global_bit
+ * @groups:	the PMC that says what a record holds
+ * @area:	address of the register that points at the &struct lpmu_record_area
+ * @status:	the status bit that a record sets
+ */
+struct lpmu_pebs {
+	u8 levels;
+	u8 enable;
+	u8 groups;
+	u32 area;
+	u64 status;
+};
+
+/**
+ * struct lpmu_topdown - the register that divides a counter's slots among metrics
+ * @pmds:	that counter as a mask, or 0 if there is no such register
+ * @addr:	where the register is written
+ * @rdpmc:	its RDPMC index
+ * @metrics:	how many of its bytes are in use; each is a share of the slots, in 255ths
+ * @global_bit:	its bit in the global control, which is a part of the counter's
+ */
+struct lpmu_topdown {
+	u32 pmds;
+	u32 addr;
+	u32 rdpmc;
+	u8 metrics;
+	u64 global_bit;
 };
 
 struct lpmu_desc;
@@ -209,9 +312,12 @@ struct lpmu_family {
  * @nr_settings: entries of @setting in use
  * @unmask:	an &enum lpmu_unmask
  * @min_period:	the smallest period that any event accepts
+ * @topdown:	the topdown metrics
  * @pmd:	the counters
  * @pmc:	the control registers, which are written from the highest index
  *		down. Selectors have the lowest, so they are written last.
+ * @lbr:	the last branch records
+ * @pebs:	precise sampling
  * @setting:	other registers that bear on the counts
  * @reserve_pmd: per general counter, the address for reserve_perfctr_nmi()
  * @reserve_pmc: likewise for reserve_evntsel_nmi()
@@ -241,8 +347,11 @@ struct lpmu_desc {
 	u8 nr_settings;
 	u8 unmask;
 	u16 min_period;
+	struct lpmu_topdown topdown;
 	struct lpmu_pmd pmd[LPMU_MAX_PMDS];
 	struct lpmu_pmc pmc[LPMU_MAX_PMCS];
+	struct lpmu_lbr lbr;
+	struct lpmu_pebs pebs;
 	struct lpmu_setting setting[LPMU_MAX_SETTINGS];
 	u32 reserve_pmd[LPMU_MAX_PMDS];
 	u32 reserve_pmc[LPMU_MAX_PMDS];

@@ -3,7 +3,9 @@
  * AMD's and Hygon's core PMUs: four counters from K8 on, six with PerfCtrCore,
  * and a global control with PerfMonV2.
  */
-#include "x86.h"
+#include <linux/bitfield.h>
+
+#include "lbr.h"
 
 #define LPMU_MSR_K7_CTL		0xc0010000	/* + n */
 #define LPMU_MSR_K7_CTR		0xc0010004	/* + n */
@@ -16,7 +18,10 @@
 #define FEATURES_ECX_CORE	BIT(23)
 #define LEAF_PERFMON		0x80000022
 #define PERFMON_EAX_V2		BIT(0)
+#define PERFMON_EAX_LBR		BIT(1)
+#define PERFMON_EAX_FREEZE	BIT(2)
 #define PERFMON_EBX_COUNTERS	GENMASK(3, 0)
+#define PERFMON_EBX_LBR_DEPTH	GENMASK(9, 4)
 
 #define SEL_EVENT_HIGH		GENMASK_ULL(35, 32)
 #define SEL_GUEST_ONLY		BIT_ULL(40)
@@ -235,7 +240,7 @@ static int amd_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
 		spec->flags |= LPMU_SPEC_PAIR;
 	}
 	lpmu_x86_add_option(spec, config | amd_control(raw), pmds, LPMU_NONE);
-	return lpmu_x86_check_spec(spec, why);
+	return lpmu_x86_finish_spec(desc, raw, spec, why);
 }
 
 static const struct lpmu_family amd_family = {
@@ -283,6 +288,9 @@ int lpmu_amd_describe(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, co
 	}
 	for (n = 0; n < counters; n++)
 		add_counter(cpu, desc, n);
+	if (desc->global_ctl && (perfmon.eax & PERFMON_EAX_LBR))
+		lpmu_lbr_add_amd(cpu, desc, FIELD_GET(PERFMON_EBX_LBR_DEPTH, perfmon.ebx),
+				 perfmon.eax & PERFMON_EAX_FREEZE);
 
 	lpmu_x86_add_format(desc, "event", 0, LPMU_SEL_EVENT | SEL_EVENT_HIGH);
 	lpmu_x86_add_format(desc, "umask", 0, LPMU_SEL_UMASK);

@@ -3,12 +3,14 @@
  * The registers of Intel's architectural PMU, versions 1 to 6.
  */
 #include "intel_defs.h"
+#include "lbr.h"
+#include "pebs.h"
 
 #define LPMU_MSR_PMC		0x00c1	/* + n; takes 32 bits */
 #define LPMU_MSR_FORCE_ABORT	0x010f
 #define LPMU_MSR_EVTSEL		0x0186	/* + n */
-#define LPMU_MSR_DEBUGCTL	0x01d9
 #define LPMU_MSR_FIXED		0x0309	/* + n */
+#define LPMU_MSR_METRICS	0x0329
 #define LPMU_MSR_CAPABILITIES	0x0345
 #define LPMU_MSR_FIXED_CTRL	0x038d
 #define LPMU_MSR_GLOBAL_CTRL	0x038f
@@ -19,8 +21,14 @@
 #define LPMU_MSR_V6_FIXED	0x1980	/* + 4n */
 #define V6_CFG_B		2	/* from the address of its counter */
 
+#define CAPABILITIES_LBR_FORMAT	GENMASK_ULL(5, 0)
+#define LBR_FORMAT_WITH_TSX	5
+#define LBR_FORMAT_WITHOUT_TSX	7
 #define CAPABILITIES_SMM_FREEZE	BIT_ULL(12)
 #define CAPABILITIES_FULL_WIDTH	BIT_ULL(13)
+#define CAPABILITIES_METRICS	BIT_ULL(15)
+#define METRICS_RDPMC		BIT(29)
+#define METRICS_GLOBAL_BIT	BIT_ULL(48)
 #define DEBUGCTL_FREEZE_IN_SMM	BIT_ULL(14)
 #define FORCE_ABORT_ON		BIT_ULL(0)
 #define FORCE_ABORT_COUNTER	3
@@ -56,8 +64,7 @@
  * @events:	the architectural events that exist, as a mask
  * @selector:	the optional selector bits that exist
  * @reloadable:	the counters with auto counter reload, as in the global control
- * @smm_freeze:	the counters can be made to stop in system management mode
- * @full_width:	the general counters can be written whole
+ * @capabilities: what PERF_CAPABILITIES holds, or 0
  * @hybrid:	the CPU has several core types
  * @force_abort: TSX corrupts counter 3, unless it is forced to abort
  */
@@ -71,8 +78,7 @@ struct perfmon {
 	u32 events;
 	u64 selector;
 	u64 reloadable;
-	bool smm_freeze;
-	bool full_width;
+	u64 capabilities;
 	bool hybrid;
 	bool force_abort;
 };
@@ -94,10 +100,8 @@ static void read_features(const struct lpmu_x86_cpu *cpu, struct perfmon *pm)
 			  !(leaf.edx & LEAF_7_EDX_ALWAYS_ABORT);
 
 	if ((lpmu_x86_cpuid(cpu, 1, 0).ecx & LEAF_1_ECX_PDCM) &&
-	    !cpu->probe->rdmsr(cpu->probe, LPMU_MSR_CAPABILITIES, &caps)) {
-		pm->full_width = caps & CAPABILITIES_FULL_WIDTH;
-		pm->smm_freeze = caps & CAPABILITIES_SMM_FREEZE;
-	}
+	    !cpu->probe->rdmsr(cpu->probe, LPMU_MSR_CAPABILITIES, &caps))
+		pm->capabilities = caps;
 }
 
 static void read_perfmon_leaf(const struct lpmu_x86_cpu *cpu, struct perfmon *pm)
@@ -168,9 +172,10 @@ static void add_unreported(struct perfmon *pm)
 static void add_general(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
 			struct lpmu_desc *desc, unsigned int n)
 {
+	bool full_width = pm->capabilities & CAPABILITIES_FULL_WIDTH;
 	struct lpmu_x86_counter counter = {
 		.number		= n,
-		.addr		= (pm->full_width ? LPMU_MSR_FULL_PMC : LPMU_MSR_PMC) + n,
+		.addr		= (full_width ? LPMU_MSR_FULL_PMC : LPMU_MSR_PMC) + n,
 		.ctl_addr	= LPMU_MSR_EVTSEL + n,
 		.ctl_name	= "PERFEVTSEL",
 		.enable		= LPMU_SEL_EN,
@@ -197,6 +202,26 @@ static void add_general(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm
 	desc->reserve_pmc[n] = LPMU_MSR_EVTSEL + n;
 }
 
+/* Alder Lake reports only what both of its core types have. */
+static void add_metrics(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
+			struct lpmu_desc *desc, unsigned int slots)
+{
+	const struct lpmu_intel_core *core = desc->model;
+
+	if (!core->metrics || !(pm->hybrid || (pm->capabilities & CAPABILITIES_METRICS)) ||
+	    !lpmu_x86_has_msr(cpu, LPMU_MSR_METRICS))
+		return;
+
+	desc->topdown = (struct lpmu_topdown){
+		.pmds		= BIT(slots),
+		.addr		= LPMU_MSR_METRICS,
+		.rdpmc		= METRICS_RDPMC,
+		.metrics	= core->metrics,
+		.global_bit	= METRICS_GLOBAL_BIT,
+	};
+	desc->pmd[slots].global_bit |= METRICS_GLOBAL_BIT;
+}
+
 static void add_fixed(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
 		      struct lpmu_desc *desc, unsigned int n, int ctl)
 {
@@ -218,6 +243,8 @@ static void add_fixed(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
 
 	desc->pmd_mask |= BIT(index);
 	desc->fixed_pmds |= BIT(index);
+	if (n == LPMU_INTEL_SLOTS)
+		add_metrics(cpu, pm, desc, index);
 }
 
 static void add_fixed_counters(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm,
@@ -290,6 +317,16 @@ static void add_force_abort(struct lpmu_desc *desc)
 	desc->guarded_pmds |= BIT(FORCE_ABORT_COUNTER);
 }
 
+static void add_lbr(const struct lpmu_x86_cpu *cpu, const struct perfmon *pm, struct lpmu_desc *desc)
+{
+	const struct lpmu_intel_core *core = desc->model;
+	u64 format = pm->capabilities & CAPABILITIES_LBR_FORMAT;
+
+	if ((core->flags & LPMU_INTEL_LBR) && desc->global_ctl &&
+	    (format == LBR_FORMAT_WITH_TSX || format == LBR_FORMAT_WITHOUT_TSX))
+		lpmu_lbr_add_intel(cpu, desc, pm->version);
+}
+
 static void add_setting(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc,
 			struct lpmu_setting setting)
 {
@@ -303,7 +340,7 @@ static void add_settings(const struct lpmu_x86_cpu *cpu, const struct perfmon *p
 	unsigned int n;
 
 	/* Without this, the firmware's work counts as that of the task it interrupts. */
-	if (pm->version >= 2 && pm->smm_freeze)
+	if (pm->version >= 2 && (pm->capabilities & CAPABILITIES_SMM_FREEZE))
 		add_setting(cpu, desc, (struct lpmu_setting){
 			.addr		= LPMU_MSR_DEBUGCTL,
 			.set		= DEBUGCTL_FREEZE_IN_SMM,
@@ -374,6 +411,8 @@ static int add_registers(const struct lpmu_x86_cpu *cpu, const struct perfmon *p
 	add_extra_regs(cpu, desc->model, desc);
 	if (pm->force_abort)
 		add_force_abort(desc);
+	add_lbr(cpu, pm, desc);
+	lpmu_pebs_add(cpu, desc, pm->capabilities);
 	add_settings(cpu, pm, desc);
 	return 0;
 }

@@ -19,6 +19,8 @@
 #define LPMU_INTEL_MAX_FIXED	8
 #define LPMU_INTEL_FIXED_RDPMC	BIT(30)
 #define LPMU_INTEL_FIXED_BITS	4	/* of FIXED_CTR_CTRL, for each counter */
+#define LPMU_INTEL_FIXED_INT	BIT_ULL(3)
+#define LPMU_INTEL_SLOTS	3	/* the fixed counter that counts them */
 
 /* Core types, in the top byte of CPUID leaf 0x1a. */
 #define LPMU_INTEL_ATOM		0x20
@@ -106,6 +108,37 @@ struct lpmu_intel_offcore {
 #define LPMU_INTEL_NEEDS_RESET		BIT(3)
 /* Nothing is known but what CPUID says. */
 #define LPMU_INTEL_UNLISTED		BIT(4)
+/* It has Skylake's last branch records. */
+#define LPMU_INTEL_LBR			BIT(5)
+
+/* How a core's precise records name the places where data is found. */
+enum lpmu_intel_places {
+	LPMU_PLACES_UNKNOWN,
+	LPMU_PLACES_CLIENT,
+	LPMU_PLACES_SERVER,
+	LPMU_PLACES_ATOM,
+};
+
+/* A record has the latency of the instruction beside that of its access. */
+#define LPMU_PEBS_TWO_LATENCIES		BIT(0)
+/* With precise_ip=3, a period must not be short. */
+#define LPMU_PEBS_LONG_PERIODS		BIT(1)
+/* Counter 0 cannot sample instructions, and a record says what blocked a load. */
+#define LPMU_PEBS_GOLDEN_COVE		BIT(2)
+/* A load's source is right only while another event is counted too. */
+#define LPMU_PEBS_NEEDS_HELPER		BIT(3)
+
+/**
+ * struct lpmu_intel_pebs - what differs between the cores that have adaptive PEBS
+ * @distributing: the counters that serve precise_ip=3, other than that for instructions
+ * @places:	an &enum lpmu_intel_places
+ * @flags:	LPMU_PEBS_*
+ */
+struct lpmu_intel_pebs {
+	u32 distributing;
+	u8 places;
+	u8 flags;
+};
 
 /**
  * struct lpmu_intel_core - a microarchitecture
@@ -123,6 +156,8 @@ struct lpmu_intel_offcore {
  * @inst_all_align: what its period must be a multiple of, likewise
  * @flags:	LPMU_INTEL_*
  * @unmask:	for &lpmu_desc.unmask; the built-in driver's choice
+ * @metrics:	how many topdown metrics it has in a register
+ * @pebs:	its precise sampling, if the CPU says that it has that
  */
 struct lpmu_intel_core {
 	const struct lpmu_intel_constraint *constraints;
@@ -138,6 +173,8 @@ struct lpmu_intel_core {
 	u16 inst_all_align;
 	u16 flags;
 	u8 unmask;
+	u8 metrics;
+	struct lpmu_intel_pebs pebs;
 };
 
 /**

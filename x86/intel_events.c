@@ -4,6 +4,8 @@
  * what a raw event needs from the registers.
  */
 #include "intel_defs.h"
+#include "pebs.h"
+#include "topdown.h"
 
 /* A code is 0xUUEE: the unit mask and the event select. */
 #define SEL_CODE		(LPMU_SEL_UMASK | LPMU_SEL_EVENT)
@@ -25,7 +27,6 @@
 #define FIXED_OS		BIT_ULL(0)
 #define FIXED_USR		BIT_ULL(1)
 #define FIXED_ANY		BIT_ULL(2)
-#define FIXED_INT		BIT_ULL(3)
 
 #define CHECKPOINTED_COUNTER	BIT(2)
 
@@ -154,7 +155,8 @@ static void add_fixed_option(const struct lpmu_desc *desc, const struct lpmu_raw
 			     u64 config, unsigned int n, struct lpmu_spec *spec)
 {
 	u64 bits = (raw->kernel ? FIXED_OS : 0) | (raw->user ? FIXED_USR : 0) |
-		   (raw->sampling ? FIXED_INT : 0) | (config & LPMU_SEL_ANY ? FIXED_ANY : 0);
+		   (raw->sampling ? LPMU_INTEL_FIXED_INT : 0) |
+		   (config & LPMU_SEL_ANY ? FIXED_ANY : 0);
 
 	/* A fixed counter has no other modifier. */
 	if (config & ~(SEL_CODE | LPMU_SEL_ANY))
@@ -179,14 +181,39 @@ static int fixed_twin(const struct lpmu_intel_core *core, u16 code)
 	return LPMU_NONE;
 }
 
+const char *lpmu_topdown_event(const struct lpmu_desc *desc, unsigned int i, struct lpmu_raw *raw)
+{
+	static const char * const names[LPMU_TOPDOWN_EVENTS] = {
+		"slots", "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound",
+		"topdown-be-bound", "topdown-heavy-ops", "topdown-br-mispredict",
+		"topdown-fetch-lat", "topdown-mem-bound",
+	};
+
+	if (!desc->topdown.pmds || i > desc->topdown.metrics)
+		return NULL;
+	raw->config = i ? FIRST_METRIC_CODE + ((i - 1) << 8) : PSEUDO_CODE(LPMU_INTEL_SLOTS);
+	return names[i];
+}
+
+static int encode_metric(const struct lpmu_desc *desc, const struct lpmu_raw *raw, u64 config,
+			 struct lpmu_spec *spec, const char **why)
+{
+	spec->metric = ((config & SEL_CODE) - FIRST_METRIC_CODE) >> 8;
+	if (spec->metric >= desc->topdown.metrics)
+		return lpmu_x86_refuse(why, -EOPNOTSUPP, "this CPU has no such topdown metric");
+	if ((config & ~SEL_CODE) || raw->config1 || raw->sampling || raw->precise)
+		return lpmu_x86_refuse(why, -EINVAL,
+				       "a topdown metric takes no modifier, and cannot sample");
+	spec->flags = LPMU_SPEC_METRIC;
+	return 0;
+}
+
 static int encode_pseudo(const struct lpmu_desc *desc, const struct lpmu_raw *raw, u64 config,
 			 struct lpmu_spec *spec, const char **why)
 {
 	u16 code = config & SEL_CODE;
 	unsigned int n = (code >> 8) - 1;
 
-	if (code >= FIRST_METRIC_CODE)
-		return lpmu_x86_refuse(why, -EOPNOTSUPP, "topdown metrics are not supported");
 	if (code > LAST_PSEUDO_CODE || !fixed_pmd(desc, n))
 		return lpmu_x86_refuse(why, -EINVAL,
 				       "the event names a fixed counter that this CPU lacks");
@@ -196,6 +223,8 @@ static int encode_pseudo(const struct lpmu_desc *desc, const struct lpmu_raw *ra
 		return lpmu_x86_refuse(why, -EINVAL, "a fixed counter takes no modifier but any");
 	if (n <= FIXED_REF_CYCLES)
 		spec->flags |= LPMU_SPEC_PORTABLE;
+	if ((spec->option[0].pmds & desc->topdown.pmds) && !raw->sampling)
+		spec->flags |= LPMU_SPEC_SLOTS;
 	return 0;
 }
 
@@ -293,7 +322,7 @@ static int intel_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw
 		return lpmu_x86_refuse(why, -EINVAL, "config has reserved bits set");
 	config &= valid & ~LPMU_SEL_PIN;
 
-	if (raw->exclude_host)
+	if (raw->exclude_host && !desc->global_ctl)
 		return lpmu_x86_refuse(why, -EOPNOTSUPP, LPMU_X86_NO_EXCLUDE_HOST);
 	if ((config & SEL_TSX) && (config & LPMU_SEL_ANY))
 		return lpmu_x86_refuse(why, -EOPNOTSUPP, "in_tx and in_tx_cp do not work with any");
@@ -302,14 +331,21 @@ static int intel_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw
 		return lpmu_x86_refuse(why, -EOPNOTSUPP, "an in_tx_cp event cannot sample");
 
 	lpmu_x86_init_spec(desc, spec);
+	if (!(config & LPMU_SEL_EVENT) && (config & SEL_CODE) >= FIRST_METRIC_CODE)
+		return encode_metric(desc, raw, config, spec, why);
 	err = encode_options(desc, raw, config, spec, why);
 	if (err)
 		return err;
 
+	if (raw->exclude_host)
+		spec->flags |= LPMU_SPEC_NO_HOST;
+	if (raw->exclude_guest)
+		spec->flags |= LPMU_SPEC_NO_GUEST;
 	if (config & LPMU_SEL_ANY)
 		spec->flags |= LPMU_SPEC_PRIVILEGED;
 	apply_errata(desc->model, config, spec);
-	return lpmu_x86_check_spec(spec, why);
+	err = lpmu_x86_finish_spec(desc, raw, spec, why);
+	return err || !raw->precise ? err : lpmu_pebs_encode(desc, raw, spec, why);
 }
 
 const struct lpmu_family lpmu_intel_family = {

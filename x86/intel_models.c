@@ -167,6 +167,14 @@ static const struct lpmu_intel_extra arctic_wolf_extras[] = {
 #define REF_CYCLES_ALIAS	.fixed_alias = { [2] = 0x013c }
 #define TOPDOWN_ALIASES		.fixed_alias = { [2] = 0x013c, [4] = 0x0073, 0x019c, 0x02c2 }
 
+#define NEWER_PEBS		(LPMU_PEBS_TWO_LATENCIES | LPMU_PEBS_LONG_PERIODS)
+#define SINCE_GRACEMONT(distributing, places)					\
+	.pebs		= { distributing, LPMU_PLACES_##places, NEWER_PEBS }
+#define SINCE_GOLDEN_COVE(distributing, places, more)				\
+	.metrics	= 8,							\
+	.pebs		= { distributing, LPMU_PLACES_##places,			\
+			    NEWER_PEBS | LPMU_PEBS_GOLDEN_COVE | (more) }
+
 static const struct lpmu_intel_core unlisted = {
 	.flags		= LPMU_INTEL_UNLISTED,
 };
@@ -240,59 +248,74 @@ static const struct lpmu_intel_core broadwell = {
 static const struct lpmu_intel_core skylake = {
 	TABLES(skylake, skylake, skylake, skylake),
 	.unmask		= LPMU_UNMASK_LAST,
+	.flags		= LPMU_INTEL_LBR,
 };
 
 static const struct lpmu_intel_core icelake = {
 	TABLES(icelake, icelake, icelake, skylake),
 	.fixed_alias	= { 0x01c0 },
 	.unmask		= LPMU_UNMASK_LAST,
+	.flags		= LPMU_INTEL_LBR,
+	.metrics	= 4,
+	.pebs		= { ~0U, LPMU_PLACES_CLIENT },
 };
 
 static const struct lpmu_intel_core icelake_x = {
 	TABLES(icelake, icelake, icelake, icelake_x),
 	.fixed_alias	= { 0x01c0 },
 	.unmask		= LPMU_UNMASK_LAST,
+	.flags		= LPMU_INTEL_LBR,
+	.metrics	= 4,
+	.pebs		= { ~0U, LPMU_PLACES_SERVER },
 };
 
 static const struct lpmu_intel_core sapphire_rapids = {
 	TABLES(golden_cove, golden_cove, golden_cove, sapphire_rapids), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, SERVER, LPMU_PEBS_NEEDS_HELPER),
 };
 
 static const struct lpmu_intel_core alderlake = {
 	TABLES(golden_cove, golden_cove, golden_cove, alderlake), REF_CYCLES_ALIAS,
 	.flags		= LPMU_INTEL_COMMON_SUBSET,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, CLIENT, LPMU_PEBS_NEEDS_HELPER),
 };
 
 static const struct lpmu_intel_core granite_rapids = {
 	TABLES(redwood_cove, redwood_cove, golden_cove, sapphire_rapids), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, SERVER, 0),
 };
 
 static const struct lpmu_intel_core meteorlake = {
 	TABLES(redwood_cove, redwood_cove, golden_cove, alderlake), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, CLIENT, 0),
 };
 
 static const struct lpmu_intel_core lunarlake = {
 	TABLES(lion_cove, lion_cove, golden_cove, lunarlake), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, UNKNOWN, 0),
 };
 
 static const struct lpmu_intel_core arrowlake = {
 	TABLES(lion_cove, lion_cove, golden_cove, arrowlake), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, UNKNOWN, 0),
 };
 
 static const struct lpmu_intel_core diamond_rapids = {
 	TABLES(panther_cove, panther_cove, panther_cove, panther_cove), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, UNKNOWN, 0),
 };
 
 static const struct lpmu_intel_core novalake = {
 	TABLES(panther_cove, panther_cove, panther_cove, coyote_cove), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_LAST,
+	SINCE_GOLDEN_COVE(0x1, UNKNOWN, 0),
 };
 
 static const struct lpmu_intel_core bonnell = {
@@ -314,36 +337,44 @@ static const struct lpmu_intel_core goldmont = {
 
 static const struct lpmu_intel_core goldmont_plus = {
 	TABLES(goldmont, goldmont, goldmont_plus, goldmont_plus),
+	.flags		= LPMU_INTEL_LBR,
 };
 
 static const struct lpmu_intel_core tremont = {
 	TABLES(tremont, tremont, tremont, tremont),
 	.unmask		= LPMU_UNMASK_LAST,
+	.flags		= LPMU_INTEL_LBR,
+	.pebs		= { 0x1 },
 };
 
 static const struct lpmu_intel_core gracemont = {
 	TABLES(gracemont, gracemont, tremont, gracemont), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_BEFORE_START,
+	SINCE_GRACEMONT(0x1, ATOM),
 };
 
 static const struct lpmu_intel_core crestmont = {
 	TABLES(crestmont, crestmont, tremont, crestmont), REF_CYCLES_ALIAS,
 	.unmask		= LPMU_UNMASK_BEFORE_START,
+	SINCE_GRACEMONT(0x3, UNKNOWN),
 };
 
 static const struct lpmu_intel_core skymont = {
 	TABLES(skymont, crestmont, tremont, skymont), TOPDOWN_ALIASES,
 	.unmask		= LPMU_UNMASK_BEFORE_START,
+	SINCE_GRACEMONT(0x3, UNKNOWN),
 };
 
 static const struct lpmu_intel_core darkmont = {
 	TABLES(skymont, crestmont, tremont, darkmont), TOPDOWN_ALIASES,
 	.unmask		= LPMU_UNMASK_BEFORE_START,
+	SINCE_GRACEMONT(0x3, UNKNOWN),
 };
 
 static const struct lpmu_intel_core arctic_wolf = {
 	TABLES(arctic_wolf, arctic_wolf, tremont, arctic_wolf), TOPDOWN_ALIASES,
 	.unmask		= LPMU_UNMASK_BEFORE_START,
+	SINCE_GRACEMONT(0x3, UNKNOWN),
 };
 
 /* Arrow Lake H has two kinds of Atom core; this is the older one. */

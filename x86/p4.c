@@ -254,7 +254,7 @@ static int p4_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
 		if (shared != LPMU_NONE && !(events[index].flags & (NOT_FIRST_ESCR << side)))
 			lpmu_x86_add_option(spec, cccr, pmds, shared);
 	}
-	return lpmu_x86_check_spec(spec, why);
+	return lpmu_x86_finish_spec(desc, raw, spec, why);
 }
 
 static const struct lpmu_family p4_family = {

@@ -28,6 +28,8 @@
 /* libpfm4 and rr set these in a raw config; the event's attributes decide. */
 #define LPMU_SEL_CONTROL	(LPMU_SEL_USR | LPMU_SEL_OS | LPMU_SEL_INT | LPMU_SEL_EN)
 
+#define LPMU_MSR_DEBUGCTL	0x01d9
+
 #define LPMU_X86_NO_PMU \
 	"the CPU shows no PMU; a virtual machine may need its PMU enabled"
 #define LPMU_X86_NO_CONFIG1	"config1 is set, but the event has no extra register"
@@ -220,13 +222,16 @@ void lpmu_x86_init_spec(const struct lpmu_desc *desc, struct lpmu_spec *spec);
 void lpmu_x86_add_option(struct lpmu_spec *spec, u64 config, u32 pmds, int shared);
 
 /**
- * lpmu_x86_check_spec() - finish a spec
- * @spec:	the spec
+ * lpmu_x86_finish_spec() - check a spec, and add what its branch stacks need
+ * @desc:	the description
+ * @raw:	the event
+ * @spec:	its spec
  * @why:	gets the reason for a failure
  *
- * Return: 0, or -EINVAL if it has no option.
+ * Return: 0, -EINVAL if it has no option, or another errno if it cannot sample as it asks.
  */
-int lpmu_x86_check_spec(const struct lpmu_spec *spec, const char **why);
+int lpmu_x86_finish_spec(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
+			 struct lpmu_spec *spec, const char **why);
 
 /* The selector bits that come from an event's attributes. */
 static inline u64 lpmu_x86_sel_control(const struct lpmu_raw *raw)
