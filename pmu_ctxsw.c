@@ -34,9 +34,11 @@
 
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
+#include "switch/facility.h"
 #include "switch/hooks.h"
 #include "switch/kind.h"
 #include "switch/plan.h"
+#include "switch/topdown.h"
 
 #define PERF_STOPPED	(PERF_HES_STOPPED | PERF_HES_UPTODATE)
 
@@ -347,6 +349,9 @@ static __always_inline void apply_plan(struct lpmu_cpu *c)
 		lpmu_hook_sweep_later();
 	}
 
+	if (unlikely(c->facilities))
+		lpmu_facilities_sync(c);
+
 	if (r->used_pmds & ~r->running) {
 		if (unlikely(r->desc->flags & LPMU_DESC_STICKY_CTL))
 			catch_silent_wraps(c);
@@ -373,8 +378,8 @@ void lpmu_commit(struct lpmu_cpu *c)
 {
 	const struct lpmu_regs *r = &c->regs;
 
-	if (c->pending || c->replan || c->needs_timer || !c->watched || r->pmc_to_release ||
-	    (r->used_pmds & ~r->running))
+	if (c->pending || c->replan || c->needs_timer || c->facilities || !c->watched ||
+	    r->pmc_to_release || (r->used_pmds & ~r->running))
 		commit_changes(c);
 	else
 		close_outermost(c);
@@ -433,6 +438,14 @@ static __always_inline int admit(struct lpmu_cpu *c, struct lpmu_event *ev, unsi
 	return 0;
 }
 
+/* A topdown metric counts whenever its leader does. */
+static int admit_metric(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	admit(c, ev, 0, false);
+	ev->event->hw.state = 0;
+	return 0;
+}
+
 /* Adds any event, on a CPU in any state. */
 static noinline int add_any(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
@@ -454,10 +467,13 @@ static noinline int add_any(struct lpmu_cpu *c, struct lpmu_event *ev, bool star
 	if (likely(!err)) {
 		if (unlikely(!c->claimed))
 			lpmu_claim(c);
-		err = lpmu_plan_any_place(c, ev);
+		if (unlikely(ev->flags & LPMU_EV_FACILITY))
+			err = lpmu_facilities_add(c, ev, &why);
+		else
+			err = lpmu_plan_any_place(c, ev);
 	}
 	if (likely(!err))
-		return admit(c, ev, ev->planned.pmd, start);
+		return ev->span ? admit(c, ev, ev->planned.pmd, start) : admit_metric(c, ev);
 
 	trace_lazypmu_refuse(ev->event->id, ev->raw.config, err, why);
 	return err;
@@ -467,7 +483,7 @@ static noinline int add_any(struct lpmu_cpu *c, struct lpmu_event *ev, bool star
 static noinline int add_anew(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 {
 	if (likely(c->claimed && !c->paused && ev->desc == c->regs.desc &&
-		   lpmu_plan_empty_place(c, ev)))
+		   !(ev->flags & LPMU_EV_FACILITY) && lpmu_plan_empty_place(c, ev)))
 		return admit(c, ev, ev->planned.pmd, start);
 	return add_any(c, ev, start);
 }
@@ -494,6 +510,8 @@ static noinline void del_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 	if (likely(ev->live))
 		save(c, ev);
+	if (unlikely(ev->flags & LPMU_EV_FACILITY))
+		lpmu_facilities_del(c, ev);
 	c->assigned &= ~pmds;
 	c->pending &= ~pmds;
 	tell_perf_stopped(c, ev);
@@ -520,7 +538,8 @@ void lpmu_start(struct lpmu_cpu *c, struct lpmu_event *ev)
 
 	lpmu_disable(c);
 	ev->event->hw.state = 0;
-	queue(c, ev);
+	if (ev->span)
+		queue(c, ev);
 	lpmu_check(c, false);
 	lpmu_enable(c);
 }
@@ -530,7 +549,7 @@ void lpmu_stop(struct lpmu_cpu *c, struct lpmu_event *ev)
 	lpmu_disable(c);
 	if (ev->live)
 		save(c, ev);
-	c->pending &= ~BIT(ev->planned.pmd);
+	c->pending &= ~lpmu_pmds(ev, ev->planned.pmd);
 	tell_perf_stopped(c, ev);
 	lpmu_enable(c);
 }
@@ -556,12 +575,19 @@ void lpmu_read_any(struct lpmu_cpu *c, struct lpmu_event *ev)
 	if (unlikely(in_nmi() && c->sections && c->purpose != LPMU_HANDLE_NMI))
 		return;
 
+	/* Reading the slots brings their metrics up to date. A group's read starts with them. */
+	if (unlikely(ev->slots) && c->purpose != LPMU_GROUP_READ)
+		ev = ev->slots;
+
 	lpmu_enter(c);
 	if (likely(ev->live)) {
 		/* They start again at the end of the group's read, which calls lpmu_enable(). */
 		if (unlikely(c->purpose == LPMU_GROUP_READ) && (ev->flags & LPMU_EV_IN_STEP))
 			lpmu_stop_pmds(&c->regs, lpmu_in_step(c));
-		lpmu_kind_save(c, ev);
+		if (unlikely(ev->kind == &lpmu_topdown))
+			lpmu_topdown_read(c, ev);
+		else
+			lpmu_kind_save(c, ev);
 	}
 	lpmu_leave(c);
 }

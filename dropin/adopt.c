@@ -19,6 +19,7 @@
 #include "dropin/adopt.h"
 #include "dropin/hands.h"
 #include "host/owner.h"
+#include "perf/detail.h"
 #include "perf/event.h"
 #include "perf/resched.h"
 #include "perf/sample.h"
@@ -45,34 +46,50 @@ static bool stopped;
 /* perf's calls that may sleep in this file are readers. */
 DEFINE_STATIC_SRCU(calls);
 
-const char *lpmu_why_not_adopted(struct perf_event *event)
+/* Returns one word for what keeps us from serving an event on any CPU, or NULL. */
+static const char *obstacle(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (attr->precise_ip)
-		return "precise";
-	if (has_branch_stack(event) || needs_branch_stack(event))
-		return "branch-stack";
+	if (lpmu_detail_objection(event))
+		return attr->precise_ip ? "precise" : "branch-stack";
 	/* That is how a branch event asks for the Branch Trace Store. */
 	if (attr->sample_period == 1 && !attr->freq)
 		return "period-1";
-	/* On Intel, KVM asks the built-in driver which counters are to run in a guest. */
-	if (attr->exclude_host || (attr->exclude_guest && boot_cpu_has(X86_FEATURE_VMX)))
+	/*
+	 * KVM's own events exclude the host. On Intel, only the built-in driver can divide the
+	 * kernel's instructions exactly between host and guest, which a profile does not need.
+	 */
+	if (attr->exclude_host || (attr->exclude_guest && boot_cpu_has(X86_FEATURE_VMX) &&
+				   !attr->exclude_kernel && !lpmu_has_details(event)))
 		return "guest";
-	/* The built-in driver has a flag for each special kind of event, such as topdown. */
-	if (attr->config2 || (event->hw.flags & PERF_EVENT_FLAG_ARCH))
-		return "special";
 	/* resctrl opens such events, and asks the built-in driver which counters to read. */
 	if (attr->type == PERF_TYPE_RAW && attr->pinned && attr->exclude_user &&
 	    !attr->sample_period && !(event->attach_state & PERF_ATTACH_TASK))
 		return "special";
-	return NULL;
+	return attr->config2 ? "special" : NULL;
+}
+
+/* The built-in driver has a flag for each special kind of event. */
+static bool is_special(const struct perf_event *event)
+{
+	return event->hw.flags & PERF_EVENT_FLAG_ARCH;
+}
+
+const char *lpmu_why_not_served(struct perf_event *event)
+{
+	if (obstacle(event))
+		return obstacle(event);
+	if (lpmu_has_details(event))
+		return event->attr.precise_ip ? "precise" : "branch-stack";
+	return is_special(event) ? "special" : "other";
 }
 
 static bool is_like_watchdog(struct perf_event *event)
 {
 	return !(event->attach_state & PERF_ATTACH_TASK) && event->attr.pinned &&
-	       !event->attr.freq && event->attr.sample_period >= LPMU_RARE_PERIOD;
+	       !event->attr.freq && event->attr.sample_period >= LPMU_RARE_PERIOD &&
+	       !lpmu_has_details(event);
 }
 
 /* The watchdog is as good as always open, so it does not count as a user of the counters. */
@@ -80,12 +97,14 @@ static void discard(struct adoption *a)
 {
 	if (!(a->ev.flags & LPMU_EV_WATCHDOG) || !lpmu_owner_get())
 		lpmu_owner_put();
+	lpmu_detail_exit(&a->ev);
 	kfree(a);
 }
 
 /* Takes the encoding from the built-in driver, so a name means what it does there. */
 static bool encode(struct lpmu_event *ev, struct perf_event *event, const struct lpmu_desc *desc)
 {
+	const u32 known = LPMU_SPEC_BRANCHES | LPMU_SPEC_PRECISE | LPMU_SPEC_SLOTS | LPMU_SPEC_METRIC;
 	const char *why;
 
 	lpmu_event_setup(ev, event);
@@ -95,18 +114,21 @@ static bool encode(struct lpmu_event *ev, struct perf_event *event, const struct
 	if (is_like_watchdog(event))
 		ev->flags |= LPMU_EV_STEADY | LPMU_EV_WATCHDOG;
 	return desc && !lpmu_event_encode(ev, desc, NULL, &why) &&
-	       !(ev->spec.flags & LPMU_SPEC_NO_SMT);
+	       !(ev->spec.flags & LPMU_SPEC_NO_SMT) &&
+	       (event->parent || !is_special(event) || (ev->spec.flags & known));
 }
 
-/* Makes our side of an event, or returns NULL. It sleeps only as @gfp or lpmu_owner_get() does. */
+/* Makes our side of an event, or returns NULL. It sleeps only as @gfp or a callee says. */
 static struct adoption *prepare(struct perf_event *event, const struct lpmu_desc *desc, gfp_t gfp)
 {
 	struct adoption *a __free(kfree) = kzalloc(sizeof(*a), gfp);
 
-	if (!a || !encode(&a->ev, event, desc))
+	if (!a || !encode(&a->ev, event, desc) || lpmu_detail_init(&a->ev))
 		return NULL;
-	if (!(a->ev.flags & LPMU_EV_WATCHDOG) && lpmu_owner_get())
+	if (!(a->ev.flags & LPMU_EV_WATCHDOG) && lpmu_owner_get()) {
+		lpmu_detail_exit(&a->ev);
 		return NULL;
+	}
 	return_ptr(a);
 }
 
@@ -156,8 +178,7 @@ static void attach(struct adoption *a)
 
 static bool wanted(struct perf_event *event)
 {
-	return !READ_ONCE(stopped) && !lpmu_why_not_adopted(event) &&
-	       !lpmu_is_resched_marker(event);
+	return !READ_ONCE(stopped) && !obstacle(event) && !lpmu_is_resched_marker(event);
 }
 
 /* A child gets its parent's overflow handler, so it is adopted exactly if its parent is. */

@@ -3,7 +3,7 @@
 #ifndef LAZYPMU_DROPIN_ADOPT_H
 #define LAZYPMU_DROPIN_ADOPT_H
 
-#include <linux/perf_event.h>
+#include "perf/detail.h"
 
 /**
  * lpmu_adopt_event_init() - have the built-in driver open an event, and adopt it if we can
@@ -17,12 +17,18 @@ int lpmu_adopt_event_init(struct perf_event *event);
 void lpmu_adopt_old_events(void);
 
 /**
- * lpmu_why_not_adopted() - name what keeps us from serving an event
- * @event: an event of the built-in driver
+ * lpmu_why_not_served() - name what keeps us from serving an event
+ * @event: an event for which lpmu_is_served() is false
  *
- * Return: one word, or NULL if its attributes are no obstacle.
+ * Return: one word.
  */
-const char *lpmu_why_not_adopted(struct perf_event *event);
+const char *lpmu_why_not_served(struct perf_event *event);
+
+/* Only the built-in driver can give a sample's details to a BPF program. */
+static __always_inline bool lpmu_is_served(struct perf_event *event)
+{
+	return event->pmu_private && !(unlikely(READ_ONCE(event->prog)) && lpmu_has_details(event));
+}
 
 /** lpmu_adopt_stop() - adopt no more events but the children of adopted ones; we drive no CPU */
 void lpmu_adopt_stop(void);

@@ -17,6 +17,7 @@
 #include "perf/callbacks.h"
 #include "perf/rdpmc.h"
 #include "perf/resched.h"
+#include "perf/throttle.h"
 #include "switch/life.h"
 
 static nmi_handler_t builtin_nmi_handler __read_mostly;
@@ -96,8 +97,8 @@ static noinline int add_on_our_cpu(struct perf_event *event, int flags)
 	u8 hands = this_cpu_read(lpmu_hands);
 	int err;
 
-	if (unlikely(!event->pmu_private || hands != LPMU_OURS) &&
-	    (!event->pmu_private || hands == LPMU_LEAVING || !refresh(core())))
+	if (unlikely(!lpmu_is_served(event) || hands != LPMU_OURS) &&
+	    (!lpmu_is_served(event) || hands == LPMU_LEAVING || !refresh(core())))
 		return add_needing_builtin(event, flags);
 	err = lpmu_add(core(), event->pmu_private, flags & PERF_EF_START);
 	return likely(!err) ? 0 : add_failed(event, flags, err);
@@ -129,10 +130,12 @@ static notrace void dropin_del(struct perf_event *event, int flags)
 
 static void dropin_start(struct perf_event *event, int flags)
 {
-	if (lpmu_builtin_drives())
+	if (lpmu_builtin_drives()) {
 		lpmu_builtin.start(event, flags);
-	else
-		lpmu_start(core(), event->pmu_private);
+		return;
+	}
+	lpmu_throttle_at_start(core());
+	lpmu_start(core(), event->pmu_private);
 }
 
 static void dropin_stop(struct perf_event *event, int flags)

@@ -14,6 +14,7 @@
 #include "host/unit.h"
 #include "host/user_return.h"
 #include "perf/callbacks.h"
+#include "switch/branches.h"
 #include "switch/hooks.h"
 #include "switch/life.h"
 #include "switch/plan.h"
@@ -66,16 +67,27 @@ void lpmu_distrust_cpus(void)
 		cmpxchg(per_cpu_ptr(&lpmu_hands, cpu), LPMU_OURS, LPMU_STALE);
 }
 
+void lpmu_forget_details(struct lpmu_event *ev)
+{
+	ev->recorded = false;
+	if (ev->calls && ev->calls->task == current) {
+		ev->calls->home = NULL;
+		ev->calls->depth = 0;
+	}
+}
+
 /* Gives all events but the group of @leader, which are only dropped. A section is open. */
 static bool give(struct lpmu_cpu *c, struct pmu *pmu, const struct perf_event *leader)
 {
-	struct perf_event *events[LPMU_MAX_PMDS];
+	struct perf_event *events[LPMU_BUILTIN_EVENTS];
 	unsigned int pmd, n = 0;
 
 	lpmu_for_each(pmd, c->assigned) {
 		const struct lpmu_event *ev = c->event[pmd];
 
-		if (ev->planned.pmd == pmd && ev->event->group_leader != leader)
+		if (ev->planned.pmd != pmd || ev->event->group_leader == leader)
+			continue;
+		for (; ev && !WARN_ON_ONCE(n == ARRAY_SIZE(events)); ev = ev->metrics)
 			events[n++] = ev->event;
 	}
 	if (n && !offer(pmu, events, n, stopped_among(events, n)))
@@ -83,8 +95,11 @@ static bool give(struct lpmu_cpu *c, struct pmu *pmu, const struct perf_event *l
 
 	lpmu_evacuate(c);
 	lpmu_user_return_stop();
-	while (n--)
+	while (n--) {
 		lpmu_keep_sample_due(events[n]->pmu_private);
+		/* At its next tick, perf would start an event that is running. */
+		events[n]->hw.interrupts = 0;
+	}
 	set_hands(LPMU_THEIRS);
 	return true;
 }

@@ -34,7 +34,7 @@ static __always_inline bool lpmu_builtin_drives(void)
 	return unlikely(this_cpu_read(lpmu_hands) == LPMU_THEIRS);
 }
 
-/* Whether perf has throttled an event, which it does only under the built-in driver. */
+/* Whether perf has throttled an event. Under the built-in driver, that has stopped it. */
 static inline bool lpmu_is_throttled(const struct perf_event *event)
 {
 	return event->hw.interrupts == U64_MAX;
@@ -42,19 +42,25 @@ static inline bool lpmu_is_throttled(const struct perf_event *event)
 
 /*
  * The built-in driver drops a sample that is due when it starts an event. So it is
- * told instead that the sample is one event away.
+ * told instead that the sample is one event away. In a topdown event that field has another use.
  */
 static __always_inline void lpmu_keep_sample_due(struct lpmu_event *ev)
 {
-	if (unlikely(ev->left <= 0) && local64_read(&ev->event->hw.period_left) == ev->left)
+	if (unlikely(ev->left <= 0) && (ev->flags & LPMU_EV_SAMPLING) &&
+	    local64_read(&ev->event->hw.period_left) == ev->left)
 		local64_set(&ev->event->hw.period_left, 1);
 }
+
+/* What we have saved of an event is out of date once the built-in driver has run it. */
+void lpmu_forget_details(struct lpmu_event *ev);
 
 /* Takes in what the built-in driver has done with an event that it has just deleted. */
 static __always_inline void lpmu_catch_up(struct lpmu_event *ev)
 {
 	ev->left = local64_read(&ev->event->hw.period_left);
 	ev->private = false;
+	if (unlikely(ev->flags & LPMU_EV_FACILITY))
+		lpmu_forget_details(ev);
 }
 
 /**

@@ -11,6 +11,7 @@
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/irq_work.h>
 #include <linux/moduleparam.h>
 
 #include "dropin/adopt.h"
@@ -23,6 +24,7 @@
 #include "host/thread.h"
 #include "perf/debugfs.h"
 #include "perf/resched.h"
+#include "perf/sample.h"
 
 static unsigned int retake_ms = 500;
 
@@ -64,6 +66,7 @@ struct cause {
  * @cause:	why the built-in driver has the CPU
  * @timer:	queues @job
  * @job:	takes the CPU
+ * @give:	gives it away, for an event that has come to need that while it ran
  */
 struct retake {
 	bool allowed;
@@ -72,6 +75,7 @@ struct retake {
 	struct cause cause;
 	struct hrtimer timer;
 	struct lpmu_job job;
+	struct irq_work give;
 };
 
 static DEFINE_PER_CPU(struct retake, retakes);
@@ -80,8 +84,8 @@ static enum cpuhp_state online_state;
 
 static const char *reason_of(struct perf_event *event)
 {
-	if (!event->pmu_private)
-		return lpmu_why_not_adopted(event) ?: "other";
+	if (!lpmu_is_served(event))
+		return lpmu_why_not_served(event);
 	return lpmu_is_throttled(event) ? "throttled" : "counters";
 }
 
@@ -113,7 +117,7 @@ void lpmu_retake_later(void)
 
 void lpmu_retake_after(struct perf_event *event)
 {
-	if (!event->pmu_private) {
+	if (!lpmu_is_served(event)) {
 		lpmu_retake_delay(event);
 		this_cpu_write(lpmu_departure_noted, jiffies);
 	}
@@ -132,7 +136,7 @@ static unsigned long wait_left(const struct retake *r)
 static bool in_use(struct retake *r, struct perf_event **events, unsigned int n)
 {
 	while (n--) {
-		if (!events[n]->pmu_private || (events[n]->hw.state & PERF_HES_STOPPED)) {
+		if (!lpmu_is_served(events[n]) || (events[n]->hw.state & PERF_HES_STOPPED)) {
 			note_cause(r, events[n]);
 			return true;
 		}
@@ -160,6 +164,20 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	}
 	lpmu_job_queue(&r->job);
 	return HRTIMER_NORESTART;
+}
+
+static void give_if_needed(struct irq_work *work)
+{
+	struct perf_event *events[LPMU_BUILTIN_EVENTS];
+
+	if (!lpmu_builtin_drives() &&
+	    in_use(this_cpu_ptr(&retakes), events, lpmu_builtin_events(events)))
+		lpmu_give_cpu();
+}
+
+static void give_soon(void)
+{
+	irq_work_queue(this_cpu_ptr(&retakes.give));
 }
 
 static bool is_usable(const struct lpmu_type *type)
@@ -253,7 +271,9 @@ void __init lpmu_retake_prepare(void)
 
 		hrtimer_setup(&r->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 		lpmu_job_init(&r->job, cpu, take_this_cpu);
+		r->give = IRQ_WORK_INIT_HARD(give_if_needed);
 	}
+	lpmu_sample_misses_details = give_soon;
 }
 
 int __init lpmu_retake_start(void)
@@ -313,8 +333,10 @@ void lpmu_retake_exit(void)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(&per_cpu_ptr(&retakes, cpu)->give);
 		hrtimer_cancel(&per_cpu_ptr(&retakes, cpu)->timer);
+	}
 }
 
 void lpmu_retake_show(struct seq_file *m)

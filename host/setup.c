@@ -6,12 +6,15 @@
 
 #include "host/arrival.h"
 #include "host/foreign.h"
+#include "host/guest.h"
 #include "host/hotplug.h"
 #include "host/orphan.h"
 #include "host/owner.h"
 #include "host/power.h"
+#include "host/record_area.h"
 #include "host/setup.h"
 #include "host/smt.h"
+#include "host/switches.h"
 #include "host/thread.h"
 #include "host/user_return.h"
 #include "host/watchdog.h"
@@ -61,10 +64,16 @@ int __init lpmu_host_init(void)
 	err = lpmu_foreign_init();
 	if (err)
 		goto err_hotplug;
-	err = check_hardware() ?: lpmu_power_init();
+	err = check_hardware() ?: lpmu_record_areas_init() ?: lpmu_guest_init();
+	if (err)
+		goto err_foreign;
+	err = lpmu_power_init();
 	if (!err)
 		return 0;
 
+	lpmu_guest_exit();
+err_foreign:
+	lpmu_record_areas_exit();
 	lpmu_foreign_exit();
 err_hotplug:
 	lpmu_hotplug_exit();
@@ -80,6 +89,9 @@ void lpmu_host_exit(void)
 {
 	lpmu_orphans_exit();
 	lpmu_power_exit();
+	lpmu_switches_exit();
+	lpmu_guest_exit();
+	lpmu_record_areas_exit();
 	lpmu_foreign_exit();
 	/* The offline callback is what removes the notifier from a CPU that goes meanwhile. */
 	lpmu_user_return_exit();

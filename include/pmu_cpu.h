@@ -20,6 +20,7 @@
 #include <linux/perf_event.h>
 
 #include "pmu_core.h"
+#include "pmu_record.h"
 #include "pmu_sched.h"
 
 /**
@@ -70,6 +71,9 @@ enum lpmu_run {
 #define LPMU_EV_SAMPLING	BIT(1)	/* it has a sample period */
 #define LPMU_EV_STEADY		BIT(2)	/* it samples a CPU rarely; see lpmu_is_steady() */
 #define LPMU_EV_WATCHDOG	BIT(7)	/* it is the NMI watchdog's, or just like it */
+#define LPMU_EV_OF_TASK		BIT(8)	/* it follows a task */
+/* From its spec: */
+#define LPMU_EV_FACILITY	BIT(9)	/* it needs more than a counter; see switch/facility.c */
 /* From its kind of PMD: */
 #define LPMU_EV_INTERRUPTS	BIT(3)	/* its counter raises the PMU's interrupt */
 #define LPMU_EV_MUST_STOP	BIT(4)	/* its counter must stop when it leaves */
@@ -80,8 +84,9 @@ enum lpmu_run {
 #define LPMU_EV_KIND		(LPMU_EV_INTERRUPTS | LPMU_EV_MUST_STOP)
 #define LPMU_EV_GROUP		(LPMU_EV_WITH_SAMPLER | LPMU_EV_IN_STEP)
 /* With any of these, an event's counter is gated under every policy. */
-#define LPMU_EV_GATED		(LPMU_EV_KIND | LPMU_EV_GROUP)
+#define LPMU_EV_GATED		(LPMU_EV_KIND | LPMU_EV_GROUP | LPMU_EV_FACILITY)
 
+struct lpmu_calls;
 struct lpmu_cpu;
 struct lpmu_event;
 
@@ -119,22 +124,28 @@ struct lpmu_kind {
  * @place:	the place where it counts, or last did
  * @rdpmc:	the RDPMC index of @place
  * @flags:	LPMU_EV_*
- * @span:	a copy of &lpmu_kind.span
+ * @span:	a copy of &lpmu_kind.span, or 0 for a topdown metric, which has no PMD
  * @live:	an &enum lpmu_run
  * @private:	its counter's value comes from no other event's counts, so user
  *		mode may see it
  * @in_sample:	perf is being handed its sample, and needs hw.period_left to be 0
+ * @recorded:	@record has been written, and is for its next sample
  * @txn_prev:	while its group is being added, the member that was added before
  * @left:	the events until its next sample, which is due if this is not
  *		above 0. perf's hw.period_left is a copy, which perf zeroes to ask
  *		for a new period.
  * @state:	for a kind whose PMD holds more than a count, what it last held
+ * @record:	for a precise event, room for one record
+ * @calls:	for a task's event in call-stack mode, where that task's stack is saved
+ * @slots:	for a topdown metric that is added, the event whose slots it shares in
+ * @metrics:	for that event, the first such metric; for a metric, the next
  * @spec:	what it needs from the hardware
  * @raw:	the raw encoding that @spec is made from
  * @throttled_in: the window in which it was last throttled, or 0
  * @debt:	for perf/throttle.c: what its interrupts have cost, less its credit
  * @paid_until:	for perf/throttle.c: the time up to which it has been given credit
  * @handler:	for perf/sample.c: perf's overflow handler, if ours stands before it
+ * @wants_period: for perf/sample.c: its samples hold a period that perf would get wrong
  * @maps:	for perf/rdpmc.c: how many mappings it has
  * @grants:	for perf/rdpmc.c: those mappings bring the right to use RDPMC
  * @smt_off:	it keeps SMT from being turned on
@@ -147,20 +158,26 @@ struct lpmu_event {
 	struct lpmu_place planned;
 	struct lpmu_place place;
 	u32 rdpmc;
-	u8 flags;
+	u16 flags;
 	u8 span;
 	u8 live;
 	bool private;
 	bool in_sample;
+	bool recorded;
 	struct lpmu_event *txn_prev;
 	s64 left;
 	u64 state;
+	struct lpmu_record *record;
+	struct lpmu_calls *calls;
+	struct lpmu_event *slots;
+	struct lpmu_event *metrics;
 	struct lpmu_spec spec;
 	struct lpmu_raw raw;
 	u64 throttled_in;
 	u64 debt;
 	u64 paid_until;
 	perf_overflow_handler_t handler;
+	bool wants_period;
 	unsigned int maps;
 	bool grants;
 	bool smt_off;
@@ -184,6 +201,48 @@ struct lpmu_stats {
 };
 
 /**
+ * struct lpmu_branch_state - what is known of one CPU's last branch records
+ * @used:	we have written them since the PMU was claimed
+ * @on:		they are recording
+ * @for_cpu:	they do so for an event that stays while tasks come and go
+ * @thawed:	they cannot be frozen
+ * @filter:	while they are on, the events' &lpmu_spec.branch_filter
+ * @empty:	while they are off, the records that are known to be empty
+ * @turn:	while they are on, the turn on the CPU that they are of; see switch/branches.c
+ * @clock:	advances whenever what they hold is replaced
+ * @calls:	while they are on, where their call stack is to be saved, or NULL
+ */
+struct lpmu_branch_state {
+	bool used;
+	bool on;
+	bool for_cpu;
+	bool thawed;
+	u16 filter;
+	u32 empty;
+	u64 turn;
+	u64 clock;
+	struct lpmu_calls *calls;
+};
+
+/**
+ * struct lpmu_precise_state - what is known of one CPU's precise sampling
+ * @area:	says where the records go, or is NULL if they can go nowhere
+ * @borrowed:	@area is the built-in driver's, and the hardware knows it already
+ * @used:	we have written the registers since the PMU was claimed
+ * @unacked:	a record's status bit may be set
+ * @pmds:	the counters that write records
+ * @found_groups: what &lpmu_pebs.groups held before we wrote it
+ */
+struct lpmu_precise_state {
+	struct lpmu_record_area *area;
+	bool borrowed;
+	bool used;
+	bool unacked;
+	u32 pmds;
+	u64 found_groups;
+};
+
+/**
  * struct lpmu_cpu - one PMU on one CPU
  * @sections:	how many sections are open; see lpmu_enter()
  * @allowed:	the PMDs that events may be placed on. Any CPU may write this.
@@ -196,13 +255,15 @@ struct lpmu_stats {
  * @pending_flags: the flags of all pending events, or'ed
  * @policy:	an &enum lpmu_policy. Any CPU may write it while no event is open.
  * @purpose:	an &enum lpmu_purpose
- * @suspended:	how many calls of lpmu_suspend() have yet to be undone
  * @replan:	the next commit must run the counter scheduler, and write the PMCs
  *		that differ
  * @needs_timer: call lpmu_hook_sweep_later() when a counter is next idle
+ * @facilities:	each commit must call lpmu_facilities_sync()
+ * @suspended:	how many calls of lpmu_suspend() have yet to be undone
  * @watched:	lpmu_scrub() will be called before user mode runs with RDPMC allowed
  * @claimed:	we have reset this CPU's registers, so the record is valid
  * @announce:	call lpmu_hook_arrival() when an event next starts here
+ * @in_guest:	KVM is about to run a guest, or has not yet said that it is back
  * @txn:	the latest member of the group that is being added
  * @regs:	the record
  * @stats:	the totals
@@ -211,6 +272,8 @@ struct lpmu_stats {
  * @timer_clock: @clock when the idle timer started
  * @last_used:	by PMD, @clock when its last event left it
  * @paused:	the task that has called lpmu_pause(), or NULL
+ * @branches:	the last branch records
+ * @precise:	precise sampling
  */
 struct lpmu_cpu {
 	u32 sections;
@@ -220,15 +283,17 @@ struct lpmu_cpu {
 	u32 gated;
 	u32 interrupting;
 	u32 private;
-	u8 pending_flags;
+	u16 pending_flags;
 	u8 policy;
 	u8 purpose;
-	u8 suspended;
 	bool replan;
 	bool needs_timer;
+	bool facilities;
+	u8 suspended;
 	bool watched;
 	bool claimed;
 	bool announce;
+	bool in_guest;
 	struct lpmu_event *txn;
 	struct lpmu_regs regs;
 	struct lpmu_stats stats;
@@ -237,6 +302,8 @@ struct lpmu_cpu {
 	u64 timer_clock;
 	u64 last_used[LPMU_MAX_PMDS];
 	const struct task_struct *paused;
+	struct lpmu_branch_state branches;
+	struct lpmu_precise_state precise;
 };
 
 /* The PMDs that an event takes if it is placed on @pmd. */
@@ -249,11 +316,12 @@ static inline u32 lpmu_pmds(const struct lpmu_event *ev, unsigned int pmd)
  * A steady event is gated too, but its counter stops only when the event itself leaves.
  * It runs through the switches of tasks, which then cost no write on its account. Its
  * NMI may thus come during a switch and need a replay, so this is for rare samples, such
- * as the NMI watchdog's or a slow profiler's. An event in a group must stop with the others.
+ * as the NMI watchdog's or a slow profiler's. An event in a group must stop with the others,
+ * and one that uses a facility must stop while that is written.
  */
 static inline bool lpmu_is_steady(const struct lpmu_event *ev)
 {
-	return (ev->flags & (LPMU_EV_STEADY | LPMU_EV_GROUP)) == LPMU_EV_STEADY;
+	return (ev->flags & (LPMU_EV_STEADY | LPMU_EV_GROUP | LPMU_EV_FACILITY)) == LPMU_EV_STEADY;
 }
 
 /* Whether a CPU has an added event, other than a live steady one. */

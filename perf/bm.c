@@ -54,6 +54,9 @@ static int bm_event_init(struct perf_event *event)
 	if (why)
 		return lpmu_refuse(event, -EINVAL, why);
 
+	if (event->attr.precise_ip || needs_branch_stack(event))
+		return lpmu_refuse_quietly(event, -EOPNOTSUPP, "no precise sampling or branch stacks");
+
 	ev = lpmu_event_alloc(event);
 	if (IS_ERR(ev))
 		return PTR_ERR(ev);

@@ -7,6 +7,7 @@
 
 #include "host/unit.h"
 #include "perf/callbacks.h"
+#include "perf/throttle.h"
 #include "pmu_ctxsw.h"
 #include "switch/plan.h"
 
@@ -38,6 +39,7 @@ static void lpmu_pmu_del(struct perf_event *event, int flags)
 /* We need no flags: a stop always updates the count, and a start always checks the period. */
 static void lpmu_pmu_start(struct perf_event *event, int flags)
 {
+	lpmu_throttle_at_start(this_cpu_of(event->pmu));
 	lpmu_start(this_cpu_of(event->pmu), event->pmu_private);
 }
 

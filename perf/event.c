@@ -9,9 +9,11 @@
 
 #include "host/orphan.h"
 #include "host/owner.h"
+#include "host/record_area.h"
 #include "host/setup.h"
 #include "host/smt.h"
 #include "host/unit.h"
+#include "perf/detail.h"
 #include "perf/event.h"
 #include "perf/group.h"
 #include "perf/names.h"
@@ -33,6 +35,8 @@ void lpmu_event_setup(struct lpmu_event *ev, struct perf_event *event)
 	ev->raw = (struct lpmu_raw){
 		.config = attr->config,
 		.config1 = attr->config1,
+		.precise = attr->precise_ip,
+		.source = attr->sample_type & PERF_SAMPLE_DATA_SRC,
 		.user = !attr->exclude_user,
 		.kernel = !attr->exclude_kernel,
 		.exclude_host = attr->exclude_host,
@@ -41,12 +45,16 @@ void lpmu_event_setup(struct lpmu_event *ev, struct perf_event *event)
 	};
 	if (ev->raw.sampling)
 		ev->flags |= LPMU_EV_SAMPLING;
+	if (ev->raw.sampling && has_branch_stack(event))
+		ev->raw.branches = attr->branch_sample_type;
+	if (event->attach_state & PERF_ATTACH_TASK)
+		ev->flags |= LPMU_EV_OF_TASK;
 }
 
-u8 lpmu_core_flags(const struct perf_event *event)
+u16 lpmu_core_flags(const struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	u8 flags = attr->exclude_kernel ? 0 : LPMU_EV_KERNEL;
+	u16 flags = attr->exclude_kernel ? 0 : LPMU_EV_KERNEL;
 
 	if (!(event->attach_state & PERF_ATTACH_TASK) && attr->freq && attr->sample_freq &&
 	    attr->sample_freq <= MAX_STEADY_HZ)
@@ -56,12 +64,11 @@ u8 lpmu_core_flags(const struct perf_event *event)
 
 struct lpmu_event *lpmu_event_alloc(struct perf_event *event)
 {
+	const char *why = lpmu_detail_objection(event);
 	struct lpmu_event *ev;
 
-	if (event->attr.precise_ip)
-		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no precise sampling"));
-	if (has_branch_stack(event) || needs_branch_stack(event))
-		return ERR_PTR(lpmu_refuse_quietly(event, -EOPNOTSUPP, "no branch stacks"));
+	if (why)
+		return ERR_PTR(lpmu_refuse(event, -EOPNOTSUPP, why));
 
 	ev = kzalloc(sizeof(*ev), GFP_KERNEL);
 	if (!ev)
@@ -122,8 +129,14 @@ static int encode_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 	if (err)
 		return err;
 	err = lpmu_event_encode(ev, desc, NULL, &why);
+	/* perf's tool finds the highest level of precision by trying each. */
+	if (err == -EOPNOTSUPP && ev->raw.precise > desc->pebs.levels)
+		return lpmu_refuse_quietly(event, err, why);
 	if (err)
 		return lpmu_refuse(event, err, why);
+	if (ev->raw.precise && lpmu_records_are_isolated())
+		return lpmu_refuse(event, -EOPNOTSUPP,
+				   "with page-table isolation, precise sampling needs mode=dropin");
 
 	if (event->cpu < 0 && lpmu_type(1) && !(ev->spec.flags & LPMU_SPEC_PORTABLE))
 		return lpmu_refuse(event, -EINVAL,
@@ -166,6 +179,7 @@ static void free_event(struct lpmu_event *ev)
 static void lpmu_event_destroy(struct perf_event *event)
 {
 	lpmu_owner_doubt(event);
+	lpmu_detail_exit(event->pmu_private);
 	free_event(event->pmu_private);
 	lpmu_orphans_close(event);
 }
@@ -238,13 +252,16 @@ int lpmu_event_init(struct perf_event *event)
 	if (!marker && !probed)
 		err = encode_event(ev, desc);
 	if (!marker && !err)
-		err = check_fit(ev);
+		err = check_fit(ev) ?: lpmu_detail_init(ev);
 	if (err) {
 		free_event(ev);
 		return err;
 	}
 
 	lpmu_sample_init(ev);
+	/* If its leader is closed, it cannot go on by itself. */
+	if (ev->spec.flags & LPMU_SPEC_METRIC)
+		event->event_caps |= PERF_EV_CAP_SIBLING;
 	/* The built-in driver may have tried the event first, and left its flags here. */
 	event->hw.flags = 0;
 	lpmu_orphans_open(event);

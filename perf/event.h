@@ -19,7 +19,7 @@ int lpmu_event_init(struct perf_event *event);
  *
  * Return: some of LPMU_EV_*.
  */
-u8 lpmu_core_flags(const struct perf_event *event);
+u16 lpmu_core_flags(const struct perf_event *event);
 
 /**
  * lpmu_event_alloc() - make our side of a new event, for any unit

@@ -22,6 +22,8 @@ static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const c
 {
 	struct lpmu_request *req = &t->req[t->n];
 
+	if (ev->spec.flags & LPMU_SPEC_METRIC)
+		return 0;
 	if (t->n == LPMU_MAX_PMDS) {
 		*why = group_too_big;
 		return -EINVAL;
@@ -31,11 +33,35 @@ static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const c
 	return t->desc->family->encode(t->desc, &ev->raw, &t->spec[t->n++], why);
 }
 
-static int trial_add_member(struct group_trial *t, struct perf_event *member,
-			    const struct pmu *pmu, const char **why)
+/* Some events work only under a certain leader. Returns the reason for a refusal. */
+static const char *check_leader(const struct lpmu_event *ev)
 {
-	if (member->pmu == pmu)
-		return trial_add(t, member->pmu_private, why);
+	const struct perf_event *event = ev->event->group_leader;
+	const struct lpmu_event *leader = event->pmu == ev->event->pmu ? event->pmu_private : NULL;
+
+	if (ev->spec.helper && !(leader && (u16)leader->raw.config == ev->spec.helper))
+		return "for data sources on this CPU, event=0x03,umask=0x82 must lead the group";
+	if (!(ev->spec.flags & LPMU_SPEC_METRIC))
+		return NULL;
+	if (!leader || !(leader->spec.flags & LPMU_SPEC_SLOTS))
+		return "a topdown metric needs slots, which must not sample, as its group's leader";
+	if (leader->raw.user != ev->raw.user || leader->raw.kernel != ev->raw.kernel)
+		return "a topdown metric counts in the modes that its slots do";
+	return NULL;
+}
+
+static int trial_add_member(struct group_trial *t, struct perf_event *member,
+			    const struct lpmu_event *ev, const char **why)
+{
+	if (member->pmu == ev->event->pmu) {
+		const struct lpmu_event *other = member->pmu_private;
+
+		if (!(ev->spec.flags & other->spec.flags & LPMU_SPEC_BRANCHES) ||
+		    ev->spec.branch_filter == other->spec.branch_filter)
+			return trial_add(t, other, why);
+		*why = "the members of a group must filter their branches alike";
+		return -EINVAL;
+	}
 	if (is_software_event(member))
 		return 0;
 	*why = "a group cannot have events of two hardware PMUs";
@@ -46,21 +72,23 @@ static int trial_add_member(struct group_trial *t, struct perf_event *member,
 static int trial_add_group(struct group_trial *t, struct lpmu_event *ev, const char **why)
 {
 	struct perf_event *leader = ev->event->group_leader, *sibling;
-	const struct pmu *pmu = ev->event->pmu;
 	int err = 0;
 
-	if (ev->desc == t->desc)
+	*why = check_leader(ev);
+	if (*why)
+		return -EINVAL;
+	if (ev->desc == t->desc && ev->span)
 		t->req[t->n++] = (struct lpmu_request){ .spec = &ev->spec, .now.pmd = LPMU_NONE };
 	else
 		err = trial_add(t, ev, why);
 	if (err || leader == ev->event)
 		return err;
 
-	err = trial_add_member(t, leader, pmu, why);
+	err = trial_add_member(t, leader, ev, why);
 	if (err)
 		return err;
 	for_each_sibling_event(sibling, leader) {
-		err = trial_add_member(t, sibling, pmu, why);
+		err = trial_add_member(t, sibling, ev, why);
 		if (err)
 			return err;
 	}

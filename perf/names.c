@@ -23,14 +23,17 @@
 
 #include "host/probe.h"
 #include "perf/names.h"
+#include "pmu_core.h"
+#include "x86/topdown.h"
 
 #define NAME_LEN	40
 #define TEXT_LEN	160
 
-/* The bits of config2 stand for the hardware events, and then for the cache events. */
+/* The bits of config2 stand for the hardware events, the cache events and the topdown ones. */
 #define FIRST_CACHE_BIT	PERF_COUNT_HW_MAX
 #define CELLS_PER_CACHE	(PERF_COUNT_HW_CACHE_OP_MAX * PERF_COUNT_HW_CACHE_RESULT_MAX)
 #define NR_CELLS	(PERF_COUNT_HW_CACHE_MAX * CELLS_PER_CACHE)
+#define FIRST_TOPDOWN_BIT (FIRST_CACHE_BIT + NR_CELLS)
 
 static bool legacy_names = LPMU_PERF_NEEDS_LEGACY_NAMES;
 module_param(legacy_names, bool, 0444);
@@ -154,6 +157,8 @@ int lpmu_names_map(const struct lpmu_desc *desc, u64 config2, struct lpmu_raw *r
 	bit = __ffs(config2);
 	if (bit < FIRST_CACHE_BIT)
 		return desc->family->map(desc, PERF_TYPE_HARDWARE, bit, raw);
+	if (bit >= FIRST_TOPDOWN_BIT)
+		return lpmu_topdown_event(desc, bit - FIRST_TOPDOWN_BIT, raw) ? 0 : -ENOENT;
 
 	bit -= FIRST_CACHE_BIT;
 	cache = bit / CELLS_PER_CACHE;
@@ -246,15 +251,34 @@ static int add_cache_names(struct lpmu_names *formats, struct lpmu_names *events
 	return add_term(formats, name, bit) ?: add_generic_event(events, "hw-", name, bit);
 }
 
+/* The tool takes these for its default metrics wherever it finds them in events/. */
+static int add_topdown_names(struct lpmu_names *formats, struct lpmu_names *events, unsigned int n)
+{
+	unsigned int bit = FIRST_TOPDOWN_BIT + n, i;
+	const struct lpmu_type *type;
+	const char *name = NULL;
+	struct lpmu_raw raw = {};
+
+	for (i = 0; !name && (type = lpmu_type(i)); i++)
+		name = lpmu_topdown_event(&type->desc, n, &raw);
+	if (!name)
+		return 0;
+	if (lpmu_sole && !lpmu_type(1))
+		return add_generic_event(events, "", name, bit);
+	return add_term(formats, name, bit);
+}
+
 int lpmu_names_add_generic(struct lpmu_names *formats, struct lpmu_names *events)
 {
 	unsigned int i;
 	int err = 0;
 
-	BUILD_BUG_ON(FIRST_CACHE_BIT + NR_CELLS > BITS_PER_TYPE(u64));
+	BUILD_BUG_ON(FIRST_TOPDOWN_BIT + LPMU_TOPDOWN_EVENTS > BITS_PER_TYPE(u64));
 	for (i = 0; !err && i < PERF_COUNT_HW_MAX; i++)
 		err = add_hardware_names(formats, events, i);
 	for (i = 0; !err && i < NR_CELLS; i++)
 		err = add_cache_names(formats, events, i);
+	for (i = 0; !err && i < LPMU_TOPDOWN_EVENTS; i++)
+		err = add_topdown_names(formats, events, i);
 	return err;
 }

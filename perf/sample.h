@@ -17,6 +17,9 @@ void lpmu_sample_init(struct lpmu_event *ev);
  */
 void lpmu_sample_exit(struct lpmu_event *ev);
 
+/* If this is set, it is called when a BPF program gets a sample without its details, in any context. */
+extern void (*lpmu_sample_misses_details)(void);
+
 /* Whether lpmu_sample_init() puts an overflow handler of ours before the event's own. */
 bool lpmu_sample_needs_handler(struct perf_event *event);
 

@@ -10,6 +10,7 @@
 #include "host/mode.h"
 #include "host/owner.h"
 #include "host/policy.h"
+#include "host/record_area.h"
 #include "perf/names.h"
 #include "perf/rdpmc.h"
 #include "perf/resched.h"
@@ -43,6 +44,8 @@ SHOW(usable_counters, "%#x", lpmu_allowed_pmds(lpmu_type(0)))
 SHOW(counter_width, "%u", lpmu_type(0)->desc.width)
 SHOW(global_control, "%d", !!lpmu_type(0)->desc.global_ctl)
 SHOW(min_period, "%u", lpmu_type(0)->desc.min_period)
+SHOW(branches, "%u", lpmu_type(0)->desc.lbr.depth)
+SHOW(max_precise, "%u", lpmu_records_are_isolated() ? 0 : lpmu_type(0)->desc.pebs.levels)
 SHOW(mode, "%s", lpmu_mode_name())
 
 static DEVICE_ATTR_RO(pmu_name);
@@ -52,6 +55,8 @@ static DEVICE_ATTR_RO(usable_counters);
 static DEVICE_ATTR_RO(counter_width);
 static DEVICE_ATTR_RO(global_control);
 static DEVICE_ATTR_RO(min_period);
+static DEVICE_ATTR_RO(branches);
+static DEVICE_ATTR_RO(max_precise);
 static DEVICE_ATTR_RO(mode);
 
 static struct attribute *caps_attrs[] = {
@@ -62,6 +67,8 @@ static struct attribute *caps_attrs[] = {
 	&dev_attr_counter_width.attr,
 	&dev_attr_global_control.attr,
 	&dev_attr_min_period.attr,
+	&dev_attr_branches.attr,
+	&dev_attr_max_precise.attr,
 	&dev_attr_mode.attr,
 	NULL
 };

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Holding back events that interrupt too often. perf does not do that for us, as
- * our samples reach it by the path of software events.
+ * Holding back events that interrupt too often. An event that is throttled goes on
+ * counting, but its samples are lost until the next tick.
  *
- * Each event has a debt, in nanoseconds. Its interrupts add to the debt, and the
- * passing of time pays it off. An event whose debt reaches the limit is throttled:
- * it goes on counting, but its samples are lost until the next tick. So it gets a
- * burst at first and then its share in each tick, and other events lose nothing.
+ * That happens when it has had the samples that kernel.perf_event_max_sample_rate
+ * allows in a tick. But the kernel lowers that limit only when the built-in driver's
+ * handler is slow, and then for all events. So each event also has a debt, in
+ * nanoseconds. Its interrupts add to the debt, and the passing of time pays it off. An
+ * event whose debt reaches the limit is throttled too. So it gets a burst at first and
+ * then its share in each tick, and other events lose nothing.
  *
  * Each CPU has such a debt too, for the time that it spends in the handler. While
  * that is at the limit, no event gets a burst. Otherwise many flooding tasks could
@@ -22,9 +24,11 @@
 #include <linux/cpuhotplug.h>
 #include <linux/irq_work.h>
 #include <linux/moduleparam.h>
+#include <linux/preempt.h>
 #include <linux/timekeeping.h>
 
 #include "host/unit.h"
+#include "perf/rate.h"
 #include "perf/throttle.h"
 #include "pmu_ctxsw.h"
 #include "pmu_trace.h"
@@ -61,16 +65,20 @@ MODULE_PARM_DESC(max_interrupts, "Interrupts per event and 100 ms before its sam
  * @began:	when it opened
  * @cpu_debt:	the CPU's debt, which is paid up to @began
  * @interrupts:	how many have come in it, so 0 until it opens
+ * @allowed:	perf has let an event have this many samples in one tick of it
  * @throttling:	an event has been throttled in it
+ * @in_debt:	that was for its debt
  * @arm:	starts @timer, which an NMI cannot do
- * @timer:	ends it
+ * @timer:	ends it, unless perf's tick does
  */
 struct window {
 	u64 id;
 	u64 began;
 	u64 cpu_debt;
 	unsigned int interrupts;
+	u64 allowed;
 	bool throttling;
+	bool in_debt;
 	struct irq_work arm;
 	struct hrtimer timer;
 };
@@ -83,20 +91,46 @@ u64 lpmu_hook_throttle_window(void)
 	return this_cpu_read(windows.id);
 }
 
-/* The event's counter has been reloaded already, so this takes effect at its next interrupt. */
-static noinline void throttle(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
+/* No window ends during a hard lock-up, and the watchdog must still get its samples. */
+static bool can_be_throttled(const struct lpmu_event *ev)
 {
-	ev->debt = min_t(u64, ev->debt, WINDOW_NS);
-	/* No window ends during a hard lock-up, and the watchdog must still get its samples. */
-	if (lpmu_throttled(ev) || ev->event->hw.sample_period >= LPMU_RARE_PERIOD)
-		return;
+	return !lpmu_throttled(ev) && ev->event->hw.sample_period < LPMU_RARE_PERIOD;
+}
+
+/* The event's counter has been reloaded already, so this takes effect at its next interrupt. */
+static void throttle(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
+{
 	ev->throttled_in = w->id;
-	ev->paid_until = ktime_get_mono_fast_ns();
 	c->stats.throttles++;
 	if (!w->throttling) {
 		w->throttling = true;
 		irq_work_queue(&w->arm);
 	}
+}
+
+static noinline void throttle_for_debt(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	ev->debt = min_t(u64, ev->debt, WINDOW_NS);
+	if (!can_be_throttled(ev))
+		return;
+	ev->paid_until = ktime_get_mono_fast_ns();
+	w->in_debt = true;
+	lpmu_rate_reached(ev, LPMU_RATE_TOO_HIGH);
+	throttle(w, c, ev);
+}
+
+/* Asking costs as much as a sample does, so perf's answer stands for the rest of the window. */
+static noinline void check_rate(struct window *w, struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	u64 samples = ev->event->hw.interrupts;
+
+	/* The highest value is the mark of a group that perf knows to be throttled. */
+	if (samples == U64_MAX || !can_be_throttled(ev))
+		return;
+	if (lpmu_rate_reached(ev, samples))
+		throttle(w, c, ev);
+	else
+		w->allowed = samples;
 }
 
 static noinline void open_window(struct window *w)
@@ -152,13 +186,17 @@ void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns)
 		}
 		ev->debt += cost;
 		if (unlikely(ev->debt >= limit))
-			throttle(w, c, ev);
+			throttle_for_debt(w, c, ev);
+		else if (unlikely(ev->event->hw.interrupts > w->allowed))
+			check_rate(w, c, ev);
 	}
 }
 
 static void report_throttle(const struct window *w)
 {
 	trace_lazypmu_throttle(true, w->interrupts);
+	if (!READ_ONCE(w->in_debt))
+		return;
 	pr_warn_ratelimited("CPU %d: throttled after %u interrupts in %llu ms, samples are being lost; use a longer period\n",
 			    smp_processor_id(), w->interrupts,
 			    (ktime_get_mono_fast_ns() - w->began) / NSEC_PER_MSEC);
@@ -180,17 +218,14 @@ static void next_window(struct window *w)
 {
 	w->id += nr_cpu_ids;
 	w->interrupts = 0;
+	w->allowed = 0;
 	w->throttling = false;
+	w->in_debt = false;
 }
 
-static enum hrtimer_restart end_window(struct hrtimer *timer)
+static void end_window(struct window *w)
 {
-	struct window *w = container_of(timer, struct window, timer);
 	struct lpmu_unit *units = READ_ONCE(lpmu_units), *unit, *last = NULL;
-
-	/* The timer of a CPU that has gone offline ends up on another. */
-	if (w != this_cpu_ptr(&windows))
-		return HRTIMER_NORESTART;
 
 	/* With a section open on every unit, no NMI can charge an event meanwhile. */
 	for (unit = units; unit; last = unit, unit = READ_ONCE(unit->next)) {
@@ -208,7 +243,22 @@ static enum hrtimer_restart end_window(struct hrtimer *timer)
 	/* While the module loads, another unit may have joined the list by now. */
 	for (unit = units; unit; unit = unit == last ? NULL : unit->next)
 		lpmu_enable(this_cpu_ptr(unit->cpu));
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	/* The timer of a CPU that has gone offline ends up on another. */
+	if (timer == this_cpu_ptr(&windows.timer))
+		end_window(this_cpu_ptr(&windows));
 	return HRTIMER_NORESTART;
+}
+
+void lpmu_throttle_at_start(const struct lpmu_cpu *c)
+{
+	struct window *w = this_cpu_ptr(&windows);
+
+	if (unlikely(w->throttling) && !in_task() && !in_nmi() && !lpmu_in_handler(c))
+		end_window(w);
 }
 
 /* Runs on another CPU, before @cpu comes up. */
@@ -226,18 +276,22 @@ int __init lpmu_throttle_init(void)
 	unsigned int cpu;
 	int state;
 
+	if (lpmu_rate_init())
+		return -ENOMEM;
 	for_each_possible_cpu(cpu) {
 		struct window *w = per_cpu_ptr(&windows, cpu);
 
 		w->id = cpu + 1;
 		w->arm = IRQ_WORK_INIT_HARD(arm_timer);
-		hrtimer_setup(&w->timer, end_window, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&w->timer, on_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 	}
 
 	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "perf/lazypmu:throttle",
 					  prepare_cpu, NULL);
-	if (state < 0)
+	if (state < 0) {
+		lpmu_rate_exit();
 		return state;
+	}
 	prepare_state = state;
 	return 0;
 }
@@ -251,4 +305,5 @@ void lpmu_throttle_exit(void)
 		irq_work_sync(&per_cpu_ptr(&windows, cpu)->arm);
 		hrtimer_cancel(&per_cpu_ptr(&windows, cpu)->timer);
 	}
+	lpmu_rate_exit();
 }

@@ -21,4 +21,10 @@ void lpmu_throttle_exit(void);
  */
 void lpmu_throttle_charge(struct lpmu_cpu *c, u32 pmds, u64 ns);
 
+/**
+ * lpmu_throttle_at_start() - end the throttles on this CPU, if it is perf's tick that starts an event
+ * @c: this CPU
+ */
+void lpmu_throttle_at_start(const struct lpmu_cpu *c);
+
 #endif /* LAZYPMU_PERF_THROTTLE_H */

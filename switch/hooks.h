@@ -52,6 +52,13 @@ void lpmu_hook_replay(void);
 u64 lpmu_hook_throttle_window(void);
 
 /**
+ * lpmu_hook_follow_task() - have perf delete and add an event at every switch of its task
+ * @ev:	a task's event that is being added, or deleted
+ * @on:	which of the two
+ */
+void lpmu_hook_follow_task(struct lpmu_event *ev, bool on);
+
+/**
  * lpmu_hook_write_sample() - hand one sample, of hw.last_period events, to perf
  * @ev:		the event. perf may read or stop it, or its group, meanwhile.
  * @regs:	the registers of what was interrupted

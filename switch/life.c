@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "pmu_ctxsw.h"
+#include "switch/facility.h"
 #include "switch/life.h"
 
 void lpmu_set_policy(struct lpmu_cpu *c, enum lpmu_policy policy)
@@ -20,6 +21,7 @@ void lpmu_suspend(struct lpmu_cpu *c)
 	if (c->claimed) {
 		lpmu_requeue(c, c->regs.used_pmds);
 		lpmu_wipe(&c->regs, c->regs.writable);
+		lpmu_facilities_wipe(c);
 	}
 	c->suspended++;
 	lpmu_enable(c);
@@ -54,6 +56,7 @@ void lpmu_abandon(struct lpmu_cpu *c)
 	c->claimed = false;
 	c->watched = false;
 	lpmu_forget(&c->regs);
+	lpmu_facilities_forget(c);
 }
 
 void lpmu_unclaim(struct lpmu_cpu *c)
@@ -67,12 +70,15 @@ void lpmu_evacuate(struct lpmu_cpu *c)
 {
 	/* During a replan, only the plan names every live event. */
 	lpmu_requeue(c, c->assigned);
+	lpmu_facilities_del_all(c);
 	c->assigned = 0;
 	c->pending = 0;
 	c->pending_flags = 0;
 	c->replan = false;
-	if (c->claimed)
+	if (c->claimed) {
 		lpmu_wipe(&c->regs, c->regs.writable);
+		lpmu_facilities_wipe(c);
+	}
 	lpmu_abandon(c);
 }
 
@@ -81,6 +87,7 @@ void lpmu_reclaim(struct lpmu_cpu *c)
 	if (!c->claimed || c->suspended)
 		return;
 	lpmu_requeue(c, c->assigned);
+	lpmu_facilities_wipe(c);
 	lpmu_claim(c);
 	c->replan = true;
 }

@@ -8,9 +8,11 @@
  * cannot charge a sample to the wrong event.
  */
 #include "pmu_ctxsw.h"
+#include "switch/branches.h"
 #include "switch/kind.h"
 #include "switch/overflow.h"
 #include "switch/period.h"
+#include "switch/precise.h"
 
 /* More events than the kernel can cause between starting a counter and unmasking. */
 #define CLOSE_TO_OVERFLOW	1000
@@ -50,7 +52,7 @@ static __always_inline bool handle_event(struct lpmu_cpu *c, struct lpmu_event *
 		return false;
 
 	/* A period that is too long for the counter takes several overflows. */
-	if (ev->left <= 0)
+	if (ev->left <= 0 && !lpmu_awaits_record(ev))
 		lpmu_overflow_sample(c, ev, regs);
 	if (likely(ev->live)) {
 		/* BPF on our write tracepoint could read the event before its baseline is set. */
@@ -84,6 +86,8 @@ u32 lpmu_overflow(struct lpmu_cpu *c, struct pt_regs *regs)
 			unmask = LPMU_UNMASK_BEFORE_START;
 	}
 	lpmu_ack(r, interrupting);
+	if (unlikely(c->branches.on))
+		lpmu_branches_thaw(c);
 
 	if (unmask == LPMU_UNMASK_BEFORE_START)
 		lpmu_hw_unmask();

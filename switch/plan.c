@@ -199,7 +199,7 @@ void lpmu_plan_settle(struct lpmu_cpu *c)
  */
 void lpmu_plan_group(struct lpmu_cpu *c)
 {
-	u8 members = 0, group = 0;
+	u16 members = 0, group = 0;
 	struct lpmu_event *ev;
 
 	for (ev = c->txn; ev; ev = ev->txn_prev)

@@ -32,19 +32,29 @@ void lpmu_sampling_save(struct lpmu_cpu *c, struct lpmu_event *ev)
 		lpmu_period_elapse(c, ev, delta);
 }
 
-void lpmu_sampling_reload(struct lpmu_cpu *c, struct lpmu_event *ev)
+static __always_inline void load_counter(struct lpmu_cpu *c, struct lpmu_event *ev, s64 left)
 {
 	unsigned int pmd = ev->place.pmd;
 	u64 align = max_t(u64, ev->spec.period_align, 1) - 1;
 	u64 load = c->regs.desc->pmd[pmd].max_period;
 
 	/* If a sample is due already, or none is allowed, put the interrupt far off. */
-	if (likely(ev->left > 0 && !lpmu_throttled(ev)))
-		load = min(load, max3((u64)ev->left, (u64)ev->spec.min_period, (u64)MIN_LOAD) + align);
+	if (likely(left > 0 && !lpmu_throttled(ev)))
+		load = min(load, max3((u64)left, (u64)ev->spec.min_period, (u64)MIN_LOAD) + align);
 	load &= ~align;
 
 	lpmu_write_pmd(&c->regs, pmd, -load);
 	local64_set(&ev->event->hw.prev_count, -load);
+}
+
+void lpmu_sampling_reload(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	load_counter(c, ev, ev->left);
+}
+
+void lpmu_sampling_hurry(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	load_counter(c, ev, 1);
 }
 
 noinline void lpmu_sampling_prime(struct lpmu_cpu *c, struct lpmu_event *ev)

@@ -11,6 +11,9 @@ void lpmu_sampling_save(struct lpmu_cpu *c, struct lpmu_event *ev);
 void lpmu_sampling_restore(struct lpmu_cpu *c, struct lpmu_event *ev, bool scrub);
 void lpmu_sampling_reload(struct lpmu_cpu *c, struct lpmu_event *ev);
 
+/* As lpmu_sampling_reload(), but the counter is to overflow as soon as it can. */
+void lpmu_sampling_hurry(struct lpmu_cpu *c, struct lpmu_event *ev);
+
 /**
  * lpmu_sampling_prime() - do all that a restore does, as if the counter were disturbed
  * @c:	the CPU

@@ -27,7 +27,8 @@ static uint64_t work_cycles(const struct work *work, bool children)
 
 static uint64_t work_ref_cycles(const struct work *work, bool children)
 {
-	return EMU_REF_CYCLES * work_instructions(work, children);
+	return work_instructions(work, children) +
+	       EMU_REF_CYCLES_PER_BRANCH * work_branches(work, children);
 }
 
 TEST(fixed_counters_that_were_left_running_are_used)

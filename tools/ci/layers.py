@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 # From the bottom up. A file may use its own layer and those before it.
 LAYERS = [
-    ["x86/*", "include/pmu_desc.h", "include/compat.h"],
+    ["x86/*", "include/pmu_desc.h", "include/pmu_record.h",
+     "include/compat.h"],
     ["pmu_core.c", "include/pmu_core.h", "include/pmu_hw.h",
      "include/pmu_trace.h"],
     ["pmu_sched.c", "sched/*", "include/pmu_sched.h"],

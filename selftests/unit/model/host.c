@@ -13,8 +13,10 @@
 #include "model.h"
 #include "perf/callbacks.h"
 #include "perf/nmi.h"
+#include "perf/rate.h"
 #include "perf/rdpmc.h"
 #include "perf/throttle.h"
+#include "switch/hooks.h"
 #include "switch/life.h"
 #include "switch/overflow.h"
 
@@ -115,5 +117,25 @@ void lpmu_right_put(struct mm_struct *mm)
 }
 
 void lpmu_right_catch_up(void)
+{
+}
+
+/* Its perf has no throttle of its own, and swaps no contexts. */
+
+int lpmu_rate_init(void)
+{
+	return 0;
+}
+
+void lpmu_rate_exit(void)
+{
+}
+
+bool lpmu_rate_reached(struct lpmu_event *ev, u64 samples)
+{
+	return false;
+}
+
+void lpmu_hook_follow_task(struct lpmu_event *ev, bool on)
 {
 }

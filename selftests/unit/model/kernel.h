@@ -71,6 +71,8 @@ void cpuhp_remove_state_nocalls(enum cpuhp_state state);
 
 struct task_struct {
 	unsigned int flags;
+	int pid;
+	unsigned long nvcsw, nivcsw;
 };
 
 const struct task_struct *kernel_current(void);

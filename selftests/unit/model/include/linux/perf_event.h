@@ -56,6 +56,7 @@ struct hw_perf_event {
 	u64 sample_period;
 	u64 last_period;
 	s64 period_left;
+	u64 interrupts;
 };
 
 struct perf_event {
