@@ -118,6 +118,36 @@ TEST(generic_events_are_exact_on_every_cpu)
 	}
 }
 
+/* The misses of the second of two walks over @bytes, beyond a few on the stack. */
+static uint64_t misses(uint64_t config, size_t bytes)
+{
+	struct perf_event_attr attr = generic(config);
+	void *array = shared_alloc(bytes);
+	int fd = event_open(&attr);
+	uint64_t count = 0;
+
+	event_enable(fd);
+	for (int i = 0; i < 2; i++) {
+		count = event_count(fd);
+		walk(array, bytes / WALK_STRIDE);
+	}
+	count = event_count(fd) - count;
+	close(fd);
+	return count / 64 * 64;
+}
+
+TEST(caches_miss_when_an_array_outgrows_them)
+{
+	const size_t small = EMU_L1_BYTES / 2, medium = EMU_LLC_BYTES / 4, large = 2 * EMU_LLC_BYTES;
+
+	REQUIRE(!hw.p4 && !profile_is("hygon"), "its cache events are stand-ins");
+	EXPECT_EQ(0, misses(PERF_COUNT_HW_CACHE_REFERENCES, small));
+	EXPECT_EQ(medium / WALK_STRIDE, misses(PERF_COUNT_HW_CACHE_REFERENCES, medium));
+	EXPECT_EQ(0, misses(PERF_COUNT_HW_CACHE_MISSES, medium));
+	/* The last level fetches lines in pairs. */
+	EXPECT_EQ(large / WALK_STRIDE / 2, misses(PERF_COUNT_HW_CACHE_MISSES, large));
+}
+
 TEST(raw_events_count_as_documented)
 {
 	REQUIRE(!hw.p4, "the Pentium 4's raw events are tested through its registers");

@@ -303,7 +303,7 @@ TEST_F(msr, a_restricted_event_counts_on_its_counters_only)
 		uint32_t code, mask;
 	} cases[] = {
 		{ "icelake hybrid", 0x01d1, 0x0f },
-		{ "hybrid", 0x04a4, 0x01 },
+		{ "hybrid", 0x08a4, 0x01 },
 		{ "haswell", 0x0148, 0x04 },
 		{ "nehalem", 0x0140, 0x03 },
 		{ "fam15h", 0x002e, 0x09 },
@@ -547,7 +547,7 @@ TEST_F(msr, accesses_are_logged_and_totalled_but_peeks_are_not)
 	}
 	EXPECT_FALSE(emu_log_read(2, &entry));
 	EXPECT_FALSE(emu_peek(MSR_EFER, &value));
-	EXPECT_FALSE(emu_fault(EMU_FAULT_SMI + 1, 0));
+	EXPECT_FALSE(emu_fault(EMU_FAULT_NO_RECORD + 1, 0));
 }
 
 TEST_F(msr, an_access_takes_at_least_its_cost)

@@ -12,6 +12,11 @@
 
 #define SLOTS_COUNTER       (EMU_FIXED + 3)
 
+/* The slots that an instruction does not retire in go to one of three metrics. */
+#define LOST_SLOTS          (EMU_SLOTS - EMU_RETIRING_SLOTS)
+#define SET_FETCHES         ((SET_NEAR_TAKEN | SET_FAR) & ~SET_MISSES)
+#define SET_STALLS          (SET_INSNS & ~SET_MISSES & ~SET_FETCHES)
+
 /* In a selector, and for fixed counter @n in their control. */
 #define SEL_ADAPTIVE        BIT_ULL(34)
 #define FIXED_ADAPTIVE(n)   BIT_ULL(32 + 4 * (n))

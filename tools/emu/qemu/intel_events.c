@@ -7,6 +7,9 @@
 #define MISS(code, mask)        { code, SET_BRANCHES, 1, .counters = mask }
 #define EXTRA(code, msr, mask)  { code, SET_BRANCHES, 0, mask, msr }
 
+/* An Atom core has five slots in a cycle. */
+#define ATOM_LOST_SLOTS         (5 * EMU_CYCLES - EMU_RETIRING_SLOTS)
+
 static const EmuEvent architectural[] = {
     { 0x003c, SET_INSNS, EMU_CYCLES },
     { 0x00c0, SET_INSNS, 1 },
@@ -80,6 +83,7 @@ static const EmuEvent accesses[] = {
     { 0x81d0, SET_LOADS, 1, 0xf },
     { 0x82d0, SET_STORES, 1, 0xf },
     { 0x01cd, SET_LOADS, 1, 0, MSR_LOAD_LATENCY },
+    { 0x0151, SET_LLC_REFS, 1, 0xf },
     { }
 };
 
@@ -124,12 +128,15 @@ static const EmuEvent golden_cove[] = {
     { 0x01cd, SET_LOADS, 1, 0xfe, MSR_LOAD_LATENCY },
     { 0x02cd, SET_STORES, 1, 0x1 },
     EXTRA(0x01c6, MSR_FRONTEND, 0),
-    MISS(0xe124, 0xf),
+    { 0xe124, SET_LLC_REFS & SET_LOADS, 1, 0xf },
     MISS(0xe424, 0xf),
     MISS(0x11 | ANY_UMASK, 0xf),
     MISS(0x12 | ANY_UMASK, 0xf),
     MISS(0x13 | ANY_UMASK, 0xf),
-    STAND_IN(0x04a4, 0x1),
+    { 0x02c2, SET_INSNS, EMU_RETIRING_SLOTS },
+    { 0x04a4, SET_MISSES, LOST_SLOTS, 0x1 },
+    { 0x019c, SET_FETCHES, LOST_SLOTS },
+    { 0x02a4, SET_STALLS, LOST_SLOTS },
     STAND_IN(0x08a4, 0x1),
     { }
 };
@@ -146,6 +153,10 @@ static const EmuEvent gracemont[] = {
     STAND_IN(0x0380, 0),
     { 0x05d0, SET_LOADS, 1, 0x3, MSR_LOAD_LATENCY },
     { 0x06d0, SET_STORES, 1 },
+    { 0x00c2, SET_INSNS, EMU_RETIRING_SLOTS },
+    { 0x0073, SET_MISSES, ATOM_LOST_SLOTS },
+    { 0x0071, SET_FETCHES, ATOM_LOST_SLOTS },
+    { 0x0074, SET_STALLS, ATOM_LOST_SLOTS },
     { 0x81d0, SET_LOADS, 1 },
     { 0x82d0, SET_STORES, 1 },
     MISS(0x0280, 0),

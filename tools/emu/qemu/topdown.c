@@ -8,8 +8,6 @@
 
 #define WHOLE           255
 #define FIRST_LEVEL     4
-#define LOST_SLOTS      (EMU_SLOTS - EMU_RETIRING_SLOTS)
-#define SET_FETCHES     ((SET_NEAR_TAKEN | SET_FAR) & ~SET_MISSES)
 
 /* For each metric, the instructions that add to it, and how many slots each. */
 static const struct {
@@ -18,7 +16,7 @@ static const struct {
     { SET_INSNS, EMU_RETIRING_SLOTS },
     { SET_MISSES, LOST_SLOTS },                             /* speculation */
     { SET_FETCHES, LOST_SLOTS },                            /* front end */
-    { SET_INSNS & ~SET_MISSES & ~SET_FETCHES, LOST_SLOTS }, /* back end */
+    { SET_STALLS, LOST_SLOTS },                             /* back end */
     { SET_FAR, EMU_RETIRING_SLOTS },                        /* heavy ones */
     { SET_MISSES, LOST_SLOTS },                             /* mispredicts */
     { SET_FETCHES, LOST_SLOTS / 2 },                        /* fetch latency */
