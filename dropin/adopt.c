@@ -53,6 +53,10 @@ static const char *obstacle(struct perf_event *event)
 
 	if (lpmu_detail_objection(event))
 		return attr->precise_ip ? "precise" : "branch-stack";
+	/* This is how BPF turns the records on. It then reads them through the built-in driver. */
+	if (has_branch_stack(event) && !(event->attach_state & PERF_ATTACH_TASK) &&
+	    !(attr->sample_type & PERF_SAMPLE_IP))
+		return "branch-stack";
 	/* That is how a branch event asks for the Branch Trace Store. */
 	if (attr->sample_period == 1 && !attr->freq)
 		return "period-1";

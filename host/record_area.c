@@ -41,9 +41,11 @@ static struct lpmu_record_area * __init own_area_of(unsigned int cpu)
 
 int __init lpmu_record_areas_init(void)
 {
+	const struct lpmu_desc *desc = &lpmu_type(0)->desc;
 	unsigned int cpu;
 
-	if (!lpmu_type(0)->desc.pebs.levels || lpmu_records_are_isolated())
+	/* On a hybrid CPU, a type of core that comes later may have what this one lacks. */
+	if (!(desc->pebs.levels || desc->core_type) || lpmu_records_are_isolated())
 		return 0;
 	if (!lpmu_dropin) {
 		own_areas = alloc_percpu(struct own_area);

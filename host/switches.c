@@ -14,7 +14,6 @@
 #include "host/switches.h"
 #include "host/unit.h"
 #include "host/work.h"
-#include "pmu_ctxsw.h"
 #include "switch/branches.h"
 
 static atomic_t users;
@@ -25,14 +24,7 @@ static bool attached;
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
-	struct lpmu_cpu *c = this_cpu_ptr(&lpmu_core_cpu);
-
-	if (!c->branches.for_cpu)
-		return;
-	lpmu_enter(c);
-	if (c->branches.on)
-		lpmu_branches_switch(c, next);
-	lpmu_leave(c);
+	lpmu_branches_switch(this_cpu_ptr(&lpmu_core_cpu), next);
 }
 
 static void toggle(struct tracepoint *tp, void *unused)

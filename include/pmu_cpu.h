@@ -149,6 +149,7 @@ struct lpmu_kind {
  * @maps:	for perf/rdpmc.c: how many mappings it has
  * @grants:	for perf/rdpmc.c: those mappings bring the right to use RDPMC
  * @smt_off:	it keeps SMT from being turned on
+ * @bound:	it counts only on cores of the type @desc
  */
 struct lpmu_event {
 	struct perf_event *event;
@@ -181,6 +182,7 @@ struct lpmu_event {
 	unsigned int maps;
 	bool grants;
 	bool smt_off;
+	bool bound;
 };
 
 /**
@@ -209,6 +211,8 @@ struct lpmu_stats {
  * @filter:	while they are on, the events' &lpmu_spec.branch_filter
  * @empty:	while they are off, the records that are known to be empty
  * @turn:	while they are on, the turn on the CPU that they are of; see switch/branches.c
+ * @last_turn:	the turn of the task that the scheduler last took off the CPU
+ * @next_turn:	that of the task which it chose then
  * @clock:	advances whenever what they hold is replaced
  * @calls:	while they are on, where their call stack is to be saved, or NULL
  */
@@ -220,6 +224,8 @@ struct lpmu_branch_state {
 	u16 filter;
 	u32 empty;
 	u64 turn;
+	u64 last_turn;
+	u64 next_turn;
 	u64 clock;
 	struct lpmu_calls *calls;
 };

@@ -13,6 +13,7 @@
  */
 #include <linux/sched.h>
 
+#include "pmu_ctxsw.h"
 #include "switch/branches.h"
 
 /* Names a task's present or next turn on a CPU. */
@@ -79,10 +80,10 @@ static void set_gates(struct lpmu_cpu *c, bool on)
 	c->branches.thawed &= !freeze;
 }
 
-/* Where a status bit says that they are frozen, the handler has cleared that already. */
+/* The handler has cleared any status bit that froze them. On Intel a debug trap closes a gate too. */
 void lpmu_branches_thaw(struct lpmu_cpu *c)
 {
-	if (!c->regs.desc->lbr.frozen)
+	if (c->regs.desc->lbr.top)
 		set_gates(c, true);
 }
 
@@ -148,7 +149,7 @@ static void stop(struct lpmu_cpu *c)
 	b->calls = NULL;
 }
 
-static void start(struct lpmu_cpu *c, const struct task_struct *task, struct lpmu_calls *calls)
+static void start(struct lpmu_cpu *c, struct lpmu_calls *calls)
 {
 	struct lpmu_branch_state *b = &c->branches;
 	struct lpmu_regs *r = &c->regs;
@@ -160,7 +161,7 @@ static void start(struct lpmu_cpu *c, const struct task_struct *task, struct lpm
 		write_part(r, lbr->from, lpmu_branches_top(c), 0);
 	b->used = true;
 	b->calls = calls;
-	b->turn = turn_of(task);
+	b->turn = turn_of(current) == b->last_turn ? b->next_turn : turn_of(current);
 	b->clock++;
 
 	lpmu_ack_also(r, lbr->frozen);
@@ -170,10 +171,23 @@ static void start(struct lpmu_cpu *c, const struct task_struct *task, struct lpm
 	set_gates(c, true);
 }
 
-void lpmu_branches_switch(struct lpmu_cpu *c, const struct task_struct *next)
+static void restart(struct lpmu_cpu *c)
 {
 	stop(c);
-	start(c, next, NULL);
+	start(c, NULL);
+}
+
+/* perf adds the events of the next task's cgroup after this, while the last task is still current. */
+void lpmu_branches_switch(struct lpmu_cpu *c, const struct task_struct *next)
+{
+	c->branches.last_turn = turn_of(current);
+	c->branches.next_turn = turn_of(next);
+	if (!c->branches.for_cpu)
+		return;
+	lpmu_enter(c);
+	if (c->branches.on)
+		restart(c);
+	lpmu_leave(c);
 }
 
 bool lpmu_branches_are_current(struct lpmu_cpu *c)
@@ -182,7 +196,7 @@ bool lpmu_branches_are_current(struct lpmu_cpu *c)
 		return false;
 	if (c->branches.turn == turn_of(current))
 		return true;
-	lpmu_branches_switch(c, current);
+	restart(c);
 	return false;
 }
 
@@ -211,7 +225,7 @@ void lpmu_branches_sync(struct lpmu_cpu *c, u32 pmds)
 	b->filter = filter;
 	lpmu_write_pmc(&c->regs, c->regs.desc->lbr.select, filter & LPMU_FILTER_VALUE);
 	if (!b->on)
-		start(c, current, calls);
+		start(c, calls);
 }
 
 /* The built-in driver finds its own call stack gone, and restores it. */

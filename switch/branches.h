@@ -35,8 +35,8 @@ void lpmu_branches_wipe(struct lpmu_cpu *c);
 void lpmu_branches_forget(struct lpmu_cpu *c);
 
 /**
- * lpmu_branches_switch() - tell the records, which are on, that they are another task's from now on
- * @c:		the CPU
+ * lpmu_branches_switch() - give the records to the task that the scheduler has chosen
+ * @c:		the CPU, with no section open
  * @next:	that task
  */
 void lpmu_branches_switch(struct lpmu_cpu *c, const struct task_struct *next);

@@ -12,6 +12,8 @@ void lpmu_set_policy(struct lpmu_cpu *c, enum lpmu_policy policy)
 	c->policy = policy;
 	/* The commit asks for the watch again, if the new policy has a use for it. */
 	c->watched = false;
+	/* Likewise it wipes a facility that an event has left behind. */
+	c->facilities |= c->claimed;
 	lpmu_enable(c);
 }
 

@@ -43,9 +43,14 @@ static void take_record(struct lpmu_cpu *c, struct lpmu_event *ev)
 /* While any of these counters runs, the CPU may be writing to the buffer. */
 static void save(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
+	u64 value = lpmu_read_pmd(&c->regs, ev->place.pmd);
+
+	/* It was last read between its overflow and its record, which has zeroed it since. */
+	if ((s64)value < local64_read(&ev->event->hw.prev_count))
+		local64_set(&ev->event->hw.prev_count, 0);
 	if ((c->precise.pmds & BIT(ev->place.pmd)) && !(c->precise.pmds & c->regs.running))
 		take_record(c, ev);
-	lpmu_sampling_save(c, ev);
+	lpmu_sampling_advance(c, ev, value);
 }
 
 static void reload(struct lpmu_cpu *c, struct lpmu_event *ev)

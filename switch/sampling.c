@@ -21,15 +21,20 @@ static noinline void overflowed(struct lpmu_cpu *c, struct lpmu_event *ev, u64 d
 	lpmu_hook_expect_nmi();
 }
 
-void lpmu_sampling_save(struct lpmu_cpu *c, struct lpmu_event *ev)
+__always_inline void lpmu_sampling_advance(struct lpmu_cpu *c, struct lpmu_event *ev, u64 value)
 {
-	u64 delta = lpmu_advance(c, ev, lpmu_read_pmd(&c->regs, ev->place.pmd));
+	u64 delta = lpmu_advance(c, ev, value);
 
 	/* The baseline was negative, and this step has taken it to zero or past. */
 	if ((u64)local64_read(&ev->event->hw.prev_count) < delta)
 		overflowed(c, ev, delta);
 	else
 		lpmu_period_elapse(c, ev, delta);
+}
+
+void lpmu_sampling_save(struct lpmu_cpu *c, struct lpmu_event *ev)
+{
+	lpmu_sampling_advance(c, ev, lpmu_read_pmd(&c->regs, ev->place.pmd));
 }
 
 static __always_inline void load_counter(struct lpmu_cpu *c, struct lpmu_event *ev, s64 left)

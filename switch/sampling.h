@@ -11,6 +11,9 @@ void lpmu_sampling_save(struct lpmu_cpu *c, struct lpmu_event *ev);
 void lpmu_sampling_restore(struct lpmu_cpu *c, struct lpmu_event *ev, bool scrub);
 void lpmu_sampling_reload(struct lpmu_cpu *c, struct lpmu_event *ev);
 
+/* As lpmu_sampling_save(), for a caller that has read the counter. */
+void lpmu_sampling_advance(struct lpmu_cpu *c, struct lpmu_event *ev, u64 value);
+
 /* As lpmu_sampling_reload(), but the counter is to overflow as soon as it can. */
 void lpmu_sampling_hurry(struct lpmu_cpu *c, struct lpmu_event *ev);
 

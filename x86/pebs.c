@@ -32,6 +32,8 @@
 
 #define EVENT_INSTRUCTIONS	0xc0
 #define CODE_LOAD_HELPER	0x8203
+#define CODE_ATOM_LOAD		0x05d0
+#define CODE_ATOM_STORE		0x06d0
 
 /* In &lpmu_record.source. The Atom cores have the second and third the other way round. */
 #define SOURCE_PLACE		GENMASK_ULL(3, 0)
@@ -121,9 +123,9 @@ static enum lpmu_access access_of(u16 code)
 {
 	u8 event = code & LPMU_SEL_EVENT, umask = code >> 8;
 
-	if (code == 0x01cd || code == 0x05d0)
+	if (code == 0x01cd || code == CODE_ATOM_LOAD)
 		return LPMU_TIMED_LOAD;
-	if (code == 0x02cd || code == 0x06d0)
+	if (code == 0x02cd || code == CODE_ATOM_STORE)
 		return LPMU_TIMED_STORE;
 	if (event == 0xd0 && (umask & 0xf) == 0x2)
 		return LPMU_STORE;
@@ -146,6 +148,8 @@ static u32 precise_pmds(const struct lpmu_desc *desc, const struct lpmu_raw *raw
 		return first_fixed;
 	if (raw->precise == DISTRIBUTED)
 		return pebs->distributing;
+	if (code == CODE_ATOM_LOAD || code == CODE_ATOM_STORE)
+		return code == CODE_ATOM_LOAD ? 0x3 : 0xf;
 	if ((code & LPMU_SEL_EVENT) == EVENT_INSTRUCTIONS && (pebs->flags & LPMU_PEBS_GOLDEN_COVE))
 		return ~1U;
 	return ~0U;
