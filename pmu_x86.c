@@ -31,6 +31,7 @@
 #include "perf/event.h"
 #include "perf/nmi.h"
 #include "perf/rdpmc.h"
+#include "perf/stand_in.h"
 #include "perf/sysfs.h"
 #include "perf/throttle.h"
 #include "switch/overflow.h"
@@ -160,6 +161,8 @@ static int __init lpmu_init(void)
 		if (err && err != -ENODEV)
 			pr_err("%s is not available: %pe\n", other_units[i]->name, ERR_PTR(err));
 	}
+	if (lpmu_sole)
+		lpmu_stand_ins_init(&core_unit.pmu);
 	lpmu_debugfs_init();
 
 	desc = &lpmu_type(0)->desc;
@@ -175,6 +178,7 @@ static void __exit lpmu_exit(void)
 	struct lpmu_unit *unit;
 
 	lpmu_debugfs_exit();
+	lpmu_stand_ins_exit();
 	if (lpmu_dropin)
 		lpmu_alias_toggle_type(&core_unit.pmu);
 	/* This comes early, as from now on an event fails to open if perf offers it to us. */

@@ -5,6 +5,7 @@
  */
 #include <linux/preempt.h>
 
+#include "host/probe.h"
 #include "host/unit.h"
 #include "perf/callbacks.h"
 #include "perf/throttle.h"
@@ -91,14 +92,47 @@ static int lpmu_pmu_check_period(struct perf_event *event, u64 period)
 	return period < ev->spec.min_period ? -EINVAL : 0;
 }
 
+/* An event that is bound to one type of core is let in on the others, and does nothing there. */
+static bool is_abroad(struct perf_event *event)
+{
+	const struct lpmu_event *ev = event->pmu_private;
+
+	return ev->bound && ev->desc != this_cpu_of(event->pmu)->regs.desc;
+}
+
+static int add_at_home(struct perf_event *event, int flags)
+{
+	return is_abroad(event) ? 0 : lpmu_pmu_add(event, flags);
+}
+
+static void del_at_home(struct perf_event *event, int flags)
+{
+	if (!is_abroad(event))
+		lpmu_pmu_del(event, flags);
+}
+
+static void start_at_home(struct perf_event *event, int flags)
+{
+	if (!is_abroad(event))
+		lpmu_pmu_start(event, flags);
+}
+
+static void stop_at_home(struct perf_event *event, int flags)
+{
+	if (!is_abroad(event))
+		lpmu_pmu_stop(event, flags);
+}
+
 void lpmu_callbacks_set(struct pmu *pmu)
 {
+	bool binds = lpmu_sole && lpmu_type(0)->desc.core_type;
+
 	pmu->pmu_disable = lpmu_pmu_disable;
 	pmu->pmu_enable = lpmu_pmu_enable;
-	pmu->add = lpmu_pmu_add;
-	pmu->del = lpmu_pmu_del;
-	pmu->start = lpmu_pmu_start;
-	pmu->stop = lpmu_pmu_stop;
+	pmu->add = binds ? add_at_home : lpmu_pmu_add;
+	pmu->del = binds ? del_at_home : lpmu_pmu_del;
+	pmu->start = binds ? start_at_home : lpmu_pmu_start;
+	pmu->stop = binds ? stop_at_home : lpmu_pmu_stop;
 	pmu->read = lpmu_pmu_read;
 	pmu->start_txn = lpmu_pmu_start_txn;
 	pmu->cancel_txn = lpmu_pmu_cancel_txn;

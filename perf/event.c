@@ -20,6 +20,7 @@
 #include "perf/refuse.h"
 #include "perf/resched.h"
 #include "perf/sample.h"
+#include "perf/stand_in.h"
 #include "switch/kind.h"
 
 /* A CPU's profiler that is no faster than this runs through the switches of tasks. */
@@ -138,7 +139,7 @@ static int encode_event(struct lpmu_event *ev, const struct lpmu_desc *desc)
 		return lpmu_refuse(event, -EOPNOTSUPP,
 				   "with page-table isolation, precise sampling needs mode=dropin");
 
-	if (event->cpu < 0 && lpmu_type(1) && !(ev->spec.flags & LPMU_SPEC_PORTABLE))
+	if (event->cpu < 0 && !ev->bound && lpmu_type(1) && !(ev->spec.flags & LPMU_SPEC_PORTABLE))
 		return lpmu_refuse(event, -EINVAL,
 				   "only architectural events can follow a task between core types; name a CPU");
 	/* Whoever may monitor a whole CPU may monitor its sibling too. */
@@ -159,7 +160,7 @@ static int check_fit(struct lpmu_event *ev)
 	int err;
 
 	for (i = 0; (type = lpmu_type(i)); i++) {
-		if (ev->event->cpu >= 0 && &type->desc != ev->desc)
+		if ((ev->event->cpu >= 0 || ev->bound) && &type->desc != ev->desc)
 			continue;
 		err = lpmu_group_check(ev, &type->desc, lpmu_allowed_pmds(type));
 		if (err)
@@ -235,6 +236,9 @@ int lpmu_event_init(struct perf_event *event)
 	if (IS_ERR(ev))
 		return PTR_ERR(ev);
 	ev->flags |= lpmu_core_flags(event);
+	ev->bound = lpmu_stand_in_core(event);
+	if (ev->bound)
+		desc = lpmu_stand_in_core(event);
 
 	if (marker)
 		make_marker(ev, desc);

@@ -22,7 +22,7 @@ static int trial_add(struct group_trial *t, const struct lpmu_event *ev, const c
 {
 	struct lpmu_request *req = &t->req[t->n];
 
-	if (ev->spec.flags & LPMU_SPEC_METRIC)
+	if ((ev->spec.flags & LPMU_SPEC_METRIC) || (ev->bound && ev->desc != t->desc))
 		return 0;
 	if (t->n == LPMU_MAX_PMDS) {
 		*why = group_too_big;

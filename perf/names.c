@@ -23,7 +23,6 @@
 
 #include "host/probe.h"
 #include "perf/names.h"
-#include "pmu_core.h"
 #include "x86/topdown.h"
 
 #define NAME_LEN	40
@@ -251,21 +250,33 @@ static int add_cache_names(struct lpmu_names *formats, struct lpmu_names *events
 	return add_term(formats, name, bit) ?: add_generic_event(events, "hw-", name, bit);
 }
 
-/* The tool takes these for its default metrics wherever it finds them in events/. */
-static int add_topdown_names(struct lpmu_names *formats, struct lpmu_names *events, unsigned int n)
+/* These are terms alone, as the tool would add this PMU to the metrics that use such an event. */
+static int add_topdown_term(struct lpmu_names *formats, unsigned int n)
 {
-	unsigned int bit = FIRST_TOPDOWN_BIT + n, i;
 	const struct lpmu_type *type;
 	const char *name = NULL;
-	struct lpmu_raw raw = {};
+	struct lpmu_raw raw;
+	unsigned int i;
 
 	for (i = 0; !name && (type = lpmu_type(i)); i++)
 		name = lpmu_topdown_event(&type->desc, n, &raw);
-	if (!name)
-		return 0;
-	if (lpmu_sole && !lpmu_type(1))
-		return add_generic_event(events, "", name, bit);
-	return add_term(formats, name, bit);
+	return name ? add_term(formats, name, FIRST_TOPDOWN_BIT + n) : 0;
+}
+
+int lpmu_names_add_topdown(struct lpmu_names *events, const struct lpmu_desc *desc)
+{
+	struct lpmu_raw raw = {};
+	const char *name;
+	unsigned int n;
+	int err = 0;
+
+	for (n = 0; !err && (name = lpmu_topdown_event(desc, n, &raw)); n++) {
+		/* The tool groups the metrics with their slots only on a PMU of PERF_TYPE_RAW. */
+		if (desc->core_type)
+			raw.config = lpmu_topdown_general(n) ?: raw.config;
+		err = lpmu_names_add_event(events, name, desc, &raw);
+	}
+	return err;
 }
 
 int lpmu_names_add_generic(struct lpmu_names *formats, struct lpmu_names *events)
@@ -279,6 +290,6 @@ int lpmu_names_add_generic(struct lpmu_names *formats, struct lpmu_names *events
 	for (i = 0; !err && i < NR_CELLS; i++)
 		err = add_cache_names(formats, events, i);
 	for (i = 0; !err && i < LPMU_TOPDOWN_EVENTS; i++)
-		err = add_topdown_names(formats, events, i);
+		err = add_topdown_term(formats, i);
 	return err;
 }

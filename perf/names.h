@@ -51,6 +51,15 @@ int lpmu_names_add_event(struct lpmu_names *names, const char *name,
 int lpmu_names_add_generic(struct lpmu_names *formats, struct lpmu_names *events);
 
 /**
+ * lpmu_names_add_topdown() - add the slots and the topdown metrics, if there are any
+ * @events:	events/
+ * @desc:	the PMU
+ *
+ * Return: as for lpmu_names_add_formats().
+ */
+int lpmu_names_add_topdown(struct lpmu_names *events, const struct lpmu_desc *desc);
+
+/**
  * lpmu_names_map() - find the generic event that a term of format/ stands for
  * @desc:	the PMU
  * @config2:	as in &struct perf_event_attr; each such term sets one bit

@@ -73,7 +73,7 @@ static struct attribute *caps_attrs[] = {
 	NULL
 };
 
-static const struct attribute_group caps_group = {
+const struct attribute_group lpmu_caps_group = {
 	.name = "caps",
 	.attrs = caps_attrs,
 };
@@ -142,7 +142,7 @@ static struct lpmu_names events = { .group.name = "events" };
 
 /* events/ is last, so that it can be left out if it would be empty. */
 static const struct attribute_group *groups[] = {
-	&settings_group, &caps_group, &formats.group, &events.group, NULL
+	&settings_group, &lpmu_caps_group, &formats.group, &events.group, NULL
 };
 
 int lpmu_sysfs_init(struct lpmu_unit *unit)

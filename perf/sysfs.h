@@ -8,4 +8,7 @@
 int lpmu_sysfs_init(struct lpmu_unit *unit);
 void lpmu_sysfs_exit(struct lpmu_unit *unit);
 
+/* caps/, which the stand-ins of sole mode share. */
+extern const struct attribute_group lpmu_caps_group;
+
 #endif /* LAZYPMU_PERF_SYSFS_H */

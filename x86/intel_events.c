@@ -181,6 +181,13 @@ static int fixed_twin(const struct lpmu_intel_core *core, u16 code)
 	return LPMU_NONE;
 }
 
+u16 lpmu_topdown_general(unsigned int i)
+{
+	static const u16 codes[LPMU_TOPDOWN_EVENTS] = { 0, 0x02c2, 0x04a4, 0x019c, 0x02a4 };
+
+	return codes[i];
+}
+
 const char *lpmu_topdown_event(const struct lpmu_desc *desc, unsigned int i, struct lpmu_raw *raw)
 {
 	static const char * const names[LPMU_TOPDOWN_EVENTS] = {

@@ -18,4 +18,12 @@
  */
 const char *lpmu_topdown_event(const struct lpmu_desc *desc, unsigned int i, struct lpmu_raw *raw);
 
+/**
+ * lpmu_topdown_general() - find the event of a general counter that counts a metric's slots
+ * @i: as above
+ *
+ * Return: its code on Golden Cove and its successors, or 0.
+ */
+u16 lpmu_topdown_general(unsigned int i);
+
 #endif /* LAZYPMU_X86_TOPDOWN_H */

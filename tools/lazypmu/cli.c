@@ -171,6 +171,9 @@ bool setting_is(const char *path, const char *value)
 
 const char *builtin_pmu(void)
 {
+	/* In sole mode these names are lazypmu's stand-ins. */
+	if (setting_is(LAZYPMU_SYSFS "/caps/mode", "sole"))
+		return NULL;
 	if (exists(PMU_DEVICES "/cpu"))
 		return "cpu";
 	return exists(PMU_DEVICES "/cpu_core") ? "cpu_core" : NULL;

@@ -78,11 +78,16 @@ static const char *builtin_name(void)
 	return NULL;
 }
 
-bool dropin_loaded(void)
+static bool mode_is(const char *name)
 {
 	char mode[LINE_BYTES];
 
-	return file_read(file_of("lazypmu", "caps/mode"), mode) && !strcmp(mode, "dropin");
+	return file_read(file_of("lazypmu", "caps/mode"), mode) && !strcmp(mode, name);
+}
+
+bool dropin_loaded(void)
+{
+	return mode_is("dropin");
 }
 
 struct pmu pmu_describe(const char *name)
@@ -92,7 +97,7 @@ struct pmu pmu_describe(const char *name)
 		.type = file_number(file_of(name, "type"), -1),
 		.builtin = strcmp(name, "lazypmu"),
 		.dropin = dropin_loaded(),
-		.sole = !builtin_name(),
+		.sole = mode_is("sole") || !builtin_name(),
 		.cpu = -1,
 		.min_period = file_number(file_of(name, "caps/min_period"), 32),
 	};
