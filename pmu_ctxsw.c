@@ -497,6 +497,17 @@ int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start)
 	return add_anew(c, ev, start);
 }
 
+int lpmu_add_again_or(struct perf_event *event, int flags, struct lpmu_cpu *c,
+		      int (*otherwise)(struct perf_event *event, int flags))
+{
+	struct lpmu_event *ev = event->pmu_private;
+	unsigned int pmd = ev->place.pmd;
+
+	if (likely(lpmu_plan_last_place(c, ev)))
+		return admit(c, ev, pmd, flags & PERF_EF_START);
+	return otherwise(event, flags);
+}
+
 static __always_inline void tell_perf_stopped(struct lpmu_cpu *c, struct lpmu_event *ev)
 {
 	lpmu_check(c, false);

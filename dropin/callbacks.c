@@ -106,7 +106,13 @@ static noinline int add_on_our_cpu(struct perf_event *event, int flags)
 
 static notrace int dropin_add(struct perf_event *event, int flags)
 {
-	return lpmu_builtin_drives() ? add_to_builtin(event, flags) : add_on_our_cpu(event, flags);
+	u8 hands = this_cpu_read(lpmu_hands);
+
+	if (hands == LPMU_THEIRS)
+		return add_to_builtin(event, flags);
+	if (likely(hands == LPMU_OURS && event->pmu_private))
+		return lpmu_add_again_or(event, flags, core(), add_on_our_cpu);
+	return add_on_our_cpu(event, flags);
 }
 
 static noinline void del_from_builtin(struct perf_event *event, int flags)

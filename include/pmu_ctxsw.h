@@ -74,6 +74,18 @@ void lpmu_claim(struct lpmu_cpu *c);
 int lpmu_add(struct lpmu_cpu *c, struct lpmu_event *ev, bool start);
 
 /**
+ * lpmu_add_again_or() - add an event if its last counter is ready for it, which cannot fail
+ * @event:	the event. If it has a facility, its counter never is.
+ * @flags:	as perf gives them
+ * @c:		the CPU
+ * @otherwise:	adds it in any other case. So the usual add need not come back to the caller.
+ *
+ * Return: 0, or what @otherwise returns.
+ */
+int lpmu_add_again_or(struct perf_event *event, int flags, struct lpmu_cpu *c,
+		      int (*otherwise)(struct perf_event *event, int flags));
+
+/**
  * lpmu_del() - take an event out of the plan, with its count final
  * @c:	the CPU, inside a section
  * @ev:	an added event
