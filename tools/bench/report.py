@@ -72,8 +72,9 @@ def figures_line(line: data.Record, run: Profile) -> dict[str, str]:
                     "Floor": line["floor_ratio"]}
 
 
-def figures(run: Profile) -> str:
-    lines = [figures_line(line, run) for line in data.records([run])]
+def figures(run: Profile, prefix: str = "") -> str:
+    lines = [figures_line(line, run) for line in data.records([run])
+             if line["row"].startswith(prefix)]
     return "\n\n".join([
         heading(f"Figures on the emulated {run.profile}"),
         f"Linux {run.kernel}, {run.cpus} CPU{'s' * (run.cpus > 1)}, "
@@ -88,7 +89,10 @@ def update(page: Path, runs: list[Profile]) -> None:
         raise ValueError(f"{page} lacks the marks round its figures")
     shown = [next(run for run in runs if run.nested == nested)
              for nested in (True, False)]
-    text = "\n\n".join([*map(figures, shown), targets(runs)])
+    richest = max(runs, key=lambda run: (len(run.group("facility")),
+                                         run.dropin))
+    text = "\n\n".join([*map(figures, shown), figures(richest, "facility/"),
+                        targets(runs)])
     picture = chart.draw(shown)
     page.write_text(f"{before}{begin}\n{text}\n\n{end}{after}")
     page.with_suffix(".svg").write_text(picture)

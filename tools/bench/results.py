@@ -52,7 +52,8 @@ class Run:
         self.policy: str | None = data["switch_policy"]
         self.cpus: int = data["cpus"]
         self.global_control: bool = data["global_control"]
-        self.rows = {row["name"]: Row(row) for row in data["rows"]}
+        self.rows = {row["name"]: Row(row) for row in data["rows"]
+                     if row["skipped"] != "not on this CPU"}
 
     def counts(self) -> tuple[str, ...]:
         """The metrics that it has besides instructions."""

@@ -75,6 +75,14 @@ def total_accesses(run: Profile) -> Verdict:
                    row.accesses("lazypmu") > row.accesses("builtin"))
 
 
+def facilities(run: Profile) -> Verdict:
+    shares = [row.accesses("lazypmu") / row.accesses("builtin")
+              for row in run.group("facility")]
+    if not shares:
+        return Verdict(None)
+    return Verdict(max(shares) <= 0.80, f"{max(shares):.2f}")
+
+
 def more_exits(run: Profile) -> Verdict:
     return none_of(list(run.rows.values()), lambda row:
                    row.median("lazypmu", "exits") >
@@ -141,6 +149,7 @@ BARE_TARGETS: dict[str, Check] = {
     **no_dearer("call/sample", "call/read", "call/open-first",
                 "unmonitored/switch", "unmonitored/switch-later",
                 "unmonitored/syscall", "unmonitored/syscall-later"),
+    "No ``facility`` row above 0.80 of the accesses": facilities,
     "No row with more accesses in all": total_accesses,
     "Nothing added with no event open": idle,
     "No growth from 2 tasks to 200": tasks,

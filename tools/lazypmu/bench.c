@@ -123,17 +123,20 @@ static void measure(const struct bench *bench, const struct row *row, enum colum
 		die(EXIT_CANNOT, "row %s failed on %s", row->name, driver->name ?: "its baseline");
 }
 
+/*
+ * The drivers take turns at going first. The pause lets lazypmu take its watch off the
+ * kernel's register writes, which would otherwise add to the built-in driver's cost.
+ */
 static void measure_round(const struct bench *bench, int round)
 {
-	const struct row *row, *end = bench->rows + bench->nr_rows;
+	for (int i = 0; i < NR_COLUMNS; i++) {
+		enum column column = i ? BUILTIN + (i + round) % (NR_COLUMNS - BUILTIN) : BASELINE;
 
-	wait_for_quiet();
-	for (row = bench->rows; row < end; row++)
-		measure(bench, row, BASELINE);
-	/* The drivers take turns at going first. */
-	for (row = bench->rows; row < end; row++)
-		for (int i = 0; i < NR_COLUMNS - BUILTIN; i++)
-			measure(bench, row, BUILTIN + (i + round) % (NR_COLUMNS - BUILTIN));
+		if (column == BASELINE || column == BUILTIN)
+			wait_for_quiet();
+		for (int r = 0; r < bench->nr_rows; r++)
+			measure(bench, &bench->rows[r], column);
+	}
 }
 
 static int bench_main(int argc, char **argv)

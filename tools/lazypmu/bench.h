@@ -7,7 +7,7 @@
 #include "budget.h"
 #include "pingpong.h"
 
-#define MAX_ROWS	(MAX_COUNTERS + 48)
+#define MAX_ROWS	(MAX_COUNTERS + 56)
 #define MAX_ROUNDS	99
 #define MAX_BATCHES	64	/* in one round */
 

@@ -44,6 +44,14 @@ bool may_count_everything(void)
 	return fd >= 0 && !close(fd);
 }
 
+static bool is_impossible(const struct row *row, const struct pmu *driver, struct meter *meter)
+{
+	if (!driver || row->events.kind < BUDGET_BRANCHES || budget_is_possible(driver, row->events.kind))
+		return false;
+	meter_skip(meter, "not on this CPU");
+	return true;
+}
+
 /* A ping-pong with the row's events, and @row->size more on fixed counters. */
 static void run_switch(const struct row *row, const struct pmu *driver, struct meter *meter)
 {
@@ -56,6 +64,8 @@ static void run_switch(const struct row *row, const struct pmu *driver, struct m
 		meter_skip(meter, "needs root");
 		return;
 	}
+	if (is_impossible(row, driver, meter))
+		return;
 	/* Forked before the mapping, the peer has no right to RDPMC. */
 	pingpong_start(&pp, NULL, NULL);
 	if (driver) {
@@ -275,11 +285,12 @@ static void run_sample(const struct row *row, const struct pmu *driver, struct m
 	struct sampler sampler = {};
 	long periods;
 
+	if (is_impossible(row, driver, meter))
+		return;
 	if (driver) {
-		struct perf_event_attr attr = event_attr_on(driver, "branches");
+		struct perf_event_attr attr = budget_attr(driver, row->events.kind);
 
 		attr.sample_period = SAMPLE_PERIOD;
-		attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU;
 		attr.disabled = 0;
 		ring_open(&sampler.ring, &attr);
 	}
@@ -471,6 +482,21 @@ static struct row *add_scaling_rows(struct row *row, int general, int fixed,
 	return row;
 }
 
+static struct row *add_facility_rows(struct row *row)
+{
+	static const char *const names[] = { "branches", "call-stack", "precise", "topdown" };
+
+	for (int i = 0; i < ARRAY_SIZE(names); i++) {
+		struct budget_row events = budget_facility(BUDGET_BRANCHES + i);
+
+		*row++ = (struct row) {
+			format("facility/%s", names[i]), format("%s", events.name), per_round_trip,
+			run_switch, events, .needs_hardware = true,
+		};
+	}
+	return row;
+}
+
 int rows_list(struct row *rows, int general, int fixed)
 {
 	const struct budget_row four = budget_scale(&budget_rows[ROW_FOUR], general);
@@ -483,7 +509,12 @@ int rows_list(struct row *rows, int general, int fixed)
 		  run_multiplexed, .size = 2 * general, .needs_hardware = true },
 		{ "multiplex/rotation", "twice as many events as counters", "a rotation",
 		  run_rotation, .size = 2 * general, .needs_hardware = true },
-		{ "call/sample", "one sample", "a call", run_sample, .needs_hardware = true },
+		{ "call/sample", "one sample", "a call", run_sample, budget_rows[ROW_SAMPLING],
+		  .needs_hardware = true },
+		{ "call/sample-branches", "one sample with a branch stack", "a call", run_sample,
+		  budget_facility(BUDGET_BRANCHES), .needs_hardware = true },
+		{ "call/sample-precise", "one precise sample", "a call", run_sample,
+		  budget_facility(BUDGET_PRECISE), .needs_hardware = true },
 		{ "call/read", "one read()", "a call", run_read },
 		{ "call/rdpmc", "one RDPMC reading", "a call", run_rdpmc, .needs_hardware = true },
 		{ "call/open", "open and close, beside another event", "a call", run_open,
@@ -506,7 +537,7 @@ int rows_list(struct row *rows, int general, int fixed)
 	};
 	struct row *row = add_scaling_rows(add_budget_rows(rows, general), general, fixed, four);
 
-	row = fleet_rows(row, four);
+	row = fleet_rows(add_facility_rows(row), four);
 	memcpy(row, others, sizeof(others));
 	return row - rows + ARRAY_SIZE(others);
 }

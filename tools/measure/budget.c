@@ -9,6 +9,8 @@
 #define MEASUREMENTS	24
 /* So long that no sample is taken. */
 #define IDLE_PERIOD	(1 << 30)
+#define SLOTS_CONFIG	0x0400
+#define METRIC_CONFIG	0x8000
 
 const struct budget_row budget_rows[NR_BUDGET_ROWS] = {
 	[ROW_ONE] = { "1 counting, none", .a = 1 },
@@ -39,20 +41,65 @@ struct budget_row budget_scale(const struct budget_row *row, int counters)
 	return scaled;
 }
 
+struct budget_row budget_facility(enum budget_kind kind)
+{
+	static const char *const names[NR_BUDGET_KINDS] = {
+		[BUDGET_BRANCHES] = "1 with a branch stack, none",
+		[BUDGET_CALL_STACK] = "1 with a call stack, none",
+		[BUDGET_PRECISE] = "1 precise, none",
+		[BUDGET_TOPDOWN] = "slots with 4 metrics, none",
+	};
+
+	return (struct budget_row) { names[kind], kind, kind == BUDGET_TOPDOWN ? 5 : 1 };
+}
+
+struct perf_event_attr budget_attr(const struct pmu *driver, enum budget_kind kind)
+{
+	struct perf_event_attr attr = event_attr_on(driver, "branches");
+
+	attr.exclude_kernel = kind != BUDGET_KERNEL_GROUP;
+	if (kind == BUDGET_TOPDOWN) {
+		attr.type = driver->type;
+		attr.config = SLOTS_CONFIG;
+	} else if (kind == BUDGET_SAMPLING || kind >= BUDGET_BRANCHES) {
+		attr.sample_period = IDLE_PERIOD;
+		attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU;
+	}
+	if (kind == BUDGET_BRANCHES || kind == BUDGET_CALL_STACK) {
+		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr.branch_sample_type = kind == BUDGET_BRANCHES ? PERF_SAMPLE_BRANCH_ANY :
+								    PERF_SAMPLE_BRANCH_CALL_STACK;
+	}
+	attr.precise_ip = kind == BUDGET_PRECISE ? 2 : 0;
+	return attr;
+}
+
+bool budget_is_possible(const struct pmu *driver, enum budget_kind kind)
+{
+	struct perf_event_attr attr = budget_attr(driver, kind);
+
+	/* Elsewhere the slots' config is some other event, and AMD's driver has IBS for precise ones. */
+	if (kind >= BUDGET_PRECISE && hw.version < 5)
+		return false;
+	return !event_error(&attr);
+}
+
 int budget_open(const struct pmu *driver, const struct budget_row *row, pid_t peer, int *fds)
 {
-	struct perf_event_attr a = event_attr_on(driver, "branches"), wide = a;
-	struct perf_event_attr b = row->others ? event_attr_on(driver, "branch-misses") : a;
+	struct perf_event_attr a = budget_attr(driver, row->kind);
+	struct perf_event_attr b = event_attr_on(driver, row->others ? "branch-misses" : "branches");
+	struct perf_event_attr wide = event_attr_on(driver, "branches");
 	int n = row->a;
 
-	a.sample_period = row->kind == BUDGET_SAMPLING ? IDLE_PERIOD : 0;
-	a.exclude_kernel = row->kind != BUDGET_KERNEL_GROUP;
 	wide.pinned = 1;
-
-	if (row->kind == BUDGET_KERNEL_GROUP)
+	if (row->kind == BUDGET_KERNEL_GROUP) {
 		group_open(fds, row->a, &a);
-	else
+	} else if (row->kind == BUDGET_TOPDOWN) {
+		for (int i = 0; i < row->a; a.config = METRIC_CONFIG + (i++ << 8))
+			fds[i] = i ? event_join(fds[0], a) : event_open(&a);
+	} else {
 		events_open(fds, row->a, &a);
+	}
 	for (int i = 0; i < row->b; i++)
 		fds[n++] = event_open_at(&b, peer, -1, -1);
 	for (int i = 0; i < row->pinned; i++)

@@ -3,7 +3,7 @@
 #ifndef MEASURE_BUDGET_H
 #define MEASURE_BUDGET_H
 
-#include "pmu.h"
+#include "event.h"
 
 /* The rows are written for this many general counters. */
 #define BUDGET_COUNTERS	4
@@ -11,7 +11,11 @@
 /* Round trips that one measurement adds up. */
 #define BUDGET_ROUNDS	8
 
-enum budget_kind { BUDGET_COUNTING, BUDGET_SAMPLING, BUDGET_KERNEL_GROUP, BUDGET_MAPPED };
+enum budget_kind {
+	BUDGET_COUNTING, BUDGET_SAMPLING, BUDGET_KERNEL_GROUP, BUDGET_MAPPED,
+	/* Not every CPU has what these need. */
+	BUDGET_BRANCHES, BUDGET_CALL_STACK, BUDGET_PRECISE, BUDGET_TOPDOWN, NR_BUDGET_KINDS
+};
 
 enum budget_id {
 	ROW_ONE, ROW_FOUR, ROW_SAME_FOUR, ROW_TWO_OTHERS, ROW_FOUR_OTHERS, ROW_BESIDE_PINNED,
@@ -50,6 +54,15 @@ extern const struct budget_row budget_rows[NR_BUDGET_ROWS];
 
 /** budget_scale() - @row with its events cut down to what @counters general counters hold */
 struct budget_row budget_scale(const struct budget_row *row, int counters);
+
+/** budget_facility() - the row in which one task has one event, or group, of such a @kind */
+struct budget_row budget_facility(enum budget_kind kind);
+
+/** budget_attr() - the attributes of task A's events of this @kind, or of their leader */
+struct perf_event_attr budget_attr(const struct pmu *driver, enum budget_kind kind);
+
+/** budget_is_possible() - whether @driver opens the events of this @kind */
+bool budget_is_possible(const struct pmu *driver, enum budget_kind kind);
 
 /** budget_open() - open and enable @row's events into @fds, the caller's first; returns how many */
 int budget_open(const struct pmu *driver, const struct budget_row *row, pid_t peer, int *fds);

@@ -58,6 +58,8 @@ static void parse_sample(const struct ring *ring, struct sample *sample)
 		sample->pid = *word;
 		sample->tid = *word++ >> 32;
 	}
+	if (type & PERF_SAMPLE_ADDR)
+		sample->addr = *word++;
 	if (type & PERF_SAMPLE_CPU)
 		sample->cpu = *word++;
 	if (type & PERF_SAMPLE_PERIOD)
@@ -70,7 +72,19 @@ static void parse_sample(const struct ring *ring, struct sample *sample)
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		sample->nr_ips = *word++;
 		sample->ips = word;
+		word += sample->nr_ips;
 	}
+	if (type & PERF_SAMPLE_BRANCH_STACK) {
+		sample->nr_branches = *word++;
+		sample->branches = (const void *)word;
+		word = (const void *)(sample->branches + sample->nr_branches);
+	}
+	if (type & PERF_SAMPLE_WEIGHT)
+		sample->weight = *word++;
+	if (type & PERF_SAMPLE_DATA_SRC)
+		sample->source = *word++;
+	if (type & PERF_SAMPLE_REGS_INTR)
+		sample->regs = word + 1;
 }
 
 bool ring_next(struct ring *ring, struct sample *sample)
@@ -84,9 +98,15 @@ bool ring_next(struct ring *ring, struct sample *sample)
 			ring->lost += ring->record[1];
 		if (header.type == PERF_RECORD_THROTTLE)
 			ring->throttles++;
+		if (header.type == PERF_RECORD_UNTHROTTLE)
+			ring->unthrottles++;
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
-		*sample = (struct sample) { .kernel = mode == PERF_RECORD_MISC_KERNEL };
+		*sample = (struct sample) {
+			.kernel = mode == PERF_RECORD_MISC_KERNEL,
+			.guest = mode >= PERF_RECORD_MISC_GUEST_KERNEL,
+			.exact = header.misc & PERF_RECORD_MISC_EXACT_IP,
+		};
 		parse_sample(ring, sample);
 		return true;
 	}
