@@ -29,9 +29,11 @@ static const char *const other_events[] = {
 	"smi", "irperf", "energy-@(pkg|cores|ram|gpu|psys)", "c+([0-9])-residency", NULL
 };
 
+#define TOPDOWN_METRICS	\
+	"topdown-@(retiring|bad-spec|fe-bound|be-bound|heavy-ops|br-mispredict|fetch-lat|mem-bound)"
+
 /* The core events that the built-in driver names in sysfs, and that lazypmu does not. */
 static const char *const builtin_events[] = {
-	"topdown-@(retiring|bad-spec|fe-bound|be-bound|heavy-ops|br-mispredict|fetch-lat|mem-bound)",
 	"topdown-@(total-slots|slots-issued|slots-retired|fetch-bubbles|recovery-bubbles)",
 	"@(tx|el)-@(start|commit|abort|conflict|capacity|capacity-read|capacity-write)",
 	"cycles-t", "cycles-ct", "mem-loads", "mem-loads-aux", "mem-stores", NULL
@@ -229,6 +231,8 @@ const char *try_name(struct parser *parser, const char *name)
 
 	if (matches("@(slots|topdown.slots)", name)) {
 		use_slots(parser);
+	} else if (matches(TOPDOWN_METRICS, name)) {
+		parser->event->missing = "a topdown metric takes no counter; add it to a group that slots leads";
 	} else if (matches_any(builtin_events, name)) {
 		parser->event->missing = "only the built-in driver has this event";
 	} else if (matches_any(other_events, name) ||

@@ -57,7 +57,7 @@ void add_modes(struct parser *parser, const char *text)
 		if (!mode)
 			reject(parser, "'%c' is none of the modifiers " MODES, *text);
 		if (mode == 'p' && !parser->event->passed)
-			reject(parser, "lazypmu has no precise events; drop the 'p'");
+			reject(parser, "perf stat counts no precise events; drop the 'p'");
 		if (!strchr(modes, mode))
 			modes[strlen(modes)] = mode;
 	}

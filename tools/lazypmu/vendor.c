@@ -121,7 +121,7 @@ const char *vendor_encode(const struct machine *machine, const char *name, struc
 	if (err != PFM_SUCCESS)
 		return pfm_strerror(err);
 	if (attr.precise_ip)
-		return "lazypmu has no precise events";
+		return "perf stat counts no precise events";
 
 	raw->config = attr.config;
 	raw->config1 = attr.config1;
