@@ -80,7 +80,8 @@ header_takes_what_plan_prints() {
 
 bench_measures_both_drivers() {
 	exits 0 lazypmu bench --json --rounds 1 budget/four tasks/10 call 'multiplex/*' unmonitored
-	json '[.emulated, (.rows | length), ([.rows[].skipped] | unique)]' '[true,16,[null]]'
+	json '[.emulated, (.rows | length), [.rows[] | select(.skipped).name]]' \
+		'[true,18,["call/sample-precise"]]'
 	json '.rows[0] | [.builtin, .lazypmu | .writes.median + 0]' '[16,0]'
 	json '.rows[0] | .builtin.instructions.low > .lazypmu.instructions.high' true
 	json '.rows[] | select(.name == "call/rdpmc") | [.builtin, .lazypmu | .reads.median + 0]' '[1,1]'

@@ -3,6 +3,7 @@
 #include "test.h"
 
 #define SPINS		20000
+#define STACK_LINES	8
 #define MISS		(PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
 
 /* The built-in driver for the @n-th CPU. The emulator's odd CPUs are the Atom ones. */
@@ -27,7 +28,13 @@ static long long measure(uint64_t driver, int n, uint32_t type, uint64_t config)
 		return fd;
 	must(fd >= 0, "opening type %u, config %#llx: %s", type, attr.config, strerror(-fd));
 
-	work_run(&work);
+	/* The first run brings the caches into a known state. */
+	for (int run = 0; run < 2; run++) {
+		event_ioctl(fd, PERF_EVENT_IOC_RESET, 0);
+		event_enable(fd);
+		walk_far();
+		work_run(&work);
+	}
 	count = event_count(fd);
 	close(fd);
 	return count;
@@ -61,12 +68,15 @@ static bool left_out(uint32_t type, uint64_t config)
 /* The events for which the built-in driver has another core's codes. */
 static bool builtin_is_wrong(uint32_t type, uint64_t config)
 {
+	bool old = !strcmp(getenv("LAZYPMU_KERNEL") ?: "", "6.12");
 	unsigned int cache = config & 0xff;
 
 	/* Linux 6.12 gives Alder Lake the offcore values of Sapphire Rapids and Tremont. */
+	if (type == PERF_TYPE_HW_CACHE && old && hw.hybrid)
+		return cache == PERF_COUNT_HW_CACHE_LL || cache == PERF_COUNT_HW_CACHE_NODE;
+	/* Linux 7.3 has corrected two values of Sapphire Rapids itself. */
 	if (type == PERF_TYPE_HW_CACHE)
-		return hw.hybrid && !strcmp(getenv("LAZYPMU_KERNEL") ?: "", "6.12") &&
-		       (cache == PERF_COUNT_HW_CACHE_LL || cache == PERF_COUNT_HW_CACHE_NODE);
+		return old && profile_is("sapphire") && cache == PERF_COUNT_HW_CACHE_NODE;
 
 	/* Hygon's Zen core gets those of K8. */
 	return profile_is("hygon") &&
@@ -86,6 +96,9 @@ static bool compare(struct __test_metadata *_metadata, uint32_t type, uint64_t c
 
 		counted |= ours > 0;
 		if (builtin_is_wrong(type, config))
+			continue;
+		/* The two measurements have their stacks in different cache lines. */
+		if (ours > SPINS && llabs(ours - theirs) <= STACK_LINES)
 			continue;
 		EXPECT_EQ(left_out(type, config) && theirs >= 0 ? -ENOENT : theirs, ours)
 			TH_LOG("config %#lx on CPU %d", config, cpu_number(n));

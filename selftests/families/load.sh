@@ -17,6 +17,7 @@ expected() {
 	skylake,counters=40) echo skylake 10 3 48 1 1 'using 10 of 40 general' ;;
 	skylake,model=0xf1) echo architectural 4 3 48 1 1 'unlisted model 6/0xf1' ;;
 	icelake) echo icelake 8 4 48 1 1 ;;
+	sapphire) echo sapphire_rapids 8 4 48 1 1 ;;
 	haswell) echo haswell 4 3 48 1 32 ;;
 	nehalem) echo nehalem 4 3 48 1 32 'erratum AAK100' ;;
 	v1) echo core 2 0 40 0 1 ;;

@@ -65,8 +65,7 @@ static bool masked_at(uint32_t *index, bool (*wanted)(const struct emu_access *)
 /* In another order, these cores raise NMIs that nothing explains. */
 TEST(the_interrupt_is_unmasked_when_the_core_needs_it)
 {
-	bool late = profile_is("haswell") || profile_is("skylake") || profile_is("icelake") ||
-		    hw.hybrid || hw.p4;
+	bool late = profile_is("haswell") || profile_is("skylake") || emulates_ice_lake() || hw.p4;
 	struct perf_event_attr attr = sampling_attr("branches", PERIOD);
 	struct ring ring;
 

@@ -15,6 +15,7 @@
 #include "pingpong.h"
 #include "ring.h"
 #include "rival.h"
+#include "shapes.h"
 #include "work.h"
 
 /* Only a hang should reach this, even on an emulated CPU of a loaded machine. */
@@ -43,6 +44,8 @@
 #define REQUIRE_GENERIC_ON_A_CPU()						\
 	REQUIRE(!hw.hybrid || pmu.builtin || pmu.sole || assumes_idle(),	\
 		"needs assume_idle=1 on a hybrid CPU")
+#define REQUIRE_LBR()		REQUIRE(emulates_lbr(), "needs an emulated CPU with LBR")
+#define REQUIRE_ICE_LAKE()	REQUIRE(emulates_ice_lake(), "needs an emulated Ice Lake or later")
 #define REQUIRE_RDPMC()		REQUIRE(rdpmc_by_mapping(), "needs rdpmc=1 in sysfs")
 
 /*
@@ -70,6 +73,25 @@ static inline bool assumes_idle(void)
 	char line[LINE_BYTES];
 
 	return file_read("/sys/module/lazypmu/parameters/assume_idle", line) && *line == 'Y';
+}
+
+/* These go by the profile, so that a driver that misses a feature fails its tests. */
+static inline bool emulates_lbr(void)
+{
+	return profile_is("skylake") || profile_is("icelake") || profile_is("zen4");
+}
+
+static inline bool emulates_ice_lake(void)
+{
+	return profile_is("icelake") || profile_is("sapphire") || profile_is("hybrid");
+}
+
+/* Takes the caches through a known state, and past the size of the last. */
+static inline void walk_far(void)
+{
+	static char array[2 * EMU_LLC_BYTES];
+
+	walk(array, sizeof(array) / WALK_STRIDE);
 }
 
 static inline bool rdpmc_by_mapping(void)

@@ -227,7 +227,8 @@ TEST(count_is_whole_when_perf_is_handed_the_sample)
 	work_gate(&work, ring.fd);
 	work_run(&work);
 	EXPECT_EQ(25, program->calls);
-	EXPECT_EQ(25, probe->calls);
+	/* lazypmu asks for the limit on the sample rate by the same function. */
+	EXPECT_RANGE(25, pmu.lazy ? 50 : 25, probe->calls);
 	EXPECT_RANGE(25 * PERIOD, event_count(ring.fd), probe->value.counter);
 }
 

@@ -111,6 +111,30 @@ TEST(one_mapped_and_four_counting)
 	check_row(_metadata, ROW_MAPPED_AND_FOUR);
 }
 
+/* Each is below 0.80 of the built-in driver's, which 'make bench' shows. */
+TEST(facilities)
+{
+	static const int accesses[NR_BUDGET_KINDS] = {
+		[BUDGET_BRANCHES] = 13, [BUDGET_CALL_STACK] = 24, [BUDGET_PRECISE] = 6, [BUDGET_TOPDOWN] = 5,
+	};
+
+	require_lazy(_metadata);
+	REQUIRE_LAZY("is the yardstick");
+	REQUIRE(emulates_lbr() || emulates_ice_lake(), "this CPU has none");
+	pmu_bind();
+	for (enum budget_kind kind = BUDGET_BRANCHES; kind < NR_BUDGET_KINDS; kind++) {
+		struct budget_row row = budget_facility(kind);
+		struct budget_cost cost;
+
+		if (!budget_is_possible(&pmu, kind))
+			continue;
+		context("%s", row.name);
+		cost = budget_measure(&pmu, &row);
+		note("%s: %u writes, %u reads", row.name, cost.writes, cost.reads);
+		EXPECT_RANGE(1, accesses[kind] * BUDGET_ROUNDS, cost.writes + cost.reads);
+	}
+}
+
 TEST(nothing_without_events)
 {
 	const struct budget_row none = { "no events" };

@@ -133,7 +133,7 @@ static struct perf_event_attr extra_attr(uint64_t config, uint64_t value)
 
 static struct perf_event_attr offcore_attr(uint64_t value)
 {
-	return extra_attr(hw.hybrid ? 0x012a : 0x01b7, value);
+	return extra_attr(hw.hybrid || profile_is("sapphire") ? 0x012a : 0x01b7, value);
 }
 
 static bool siblings_share_extra(void)
@@ -247,7 +247,7 @@ TEST(offcore_response_is_switched)
 TEST(load_latency_is_switched)
 {
 	require_extra(_metadata, "format/ldlat");
-	REQUIRE(!pmu.builtin || !hw.hybrid, "the built-in driver constrains it only when precise");
+	REQUIRE(!emulates_ice_lake(), "here the event counts real loads, as pmu/precise shows");
 	switch_extra_register(extra_attr(profile_is("nehalem") ? 0x100b : 0x01cd, 4), 8);
 }
 

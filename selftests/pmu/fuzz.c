@@ -72,6 +72,9 @@ static struct perf_event_attr random_event(void)
 	case 2:
 		return generic_attr(PERF_TYPE_HW_CACHE, below(8) | below(4) << 8 | below(3) << 16);
 	case 3:
+		/* The slots, or one of their metrics. */
+		if (hw.version >= 5 && one_in(2))
+			return raw_attr(one_in(2) ? 0x0400 : 0x8000 | below(4) << 8);
 		attr = raw_attr(constrained[below(ARRAY_SIZE(constrained))]);
 		attr.config1 = one_in(2) ? 1ULL << below(one_in(8) ? 64 : 3) : 0;
 		return attr;
@@ -97,14 +100,15 @@ static struct perf_event_attr random_attr(void)
 	attr.exclude_kernel = geteuid() || one_in(2);
 	attr.exclude_host = one_in(20);
 	attr.exclude_guest = one_in(4);
-	attr.precise_ip = one_in(30);
+	attr.precise_ip = one_in(8) * below(4);
 	attr.read_format = below(PERF_FORMAT_LOST * 2);
 	if (attr.type == PERF_TYPE_SOFTWARE || one_in(2))
 		return attr;
 
 	attr.freq = one_in(4);
 	attr.sample_period = attr.freq ? 1 + below(1000) : random_period();
-	attr.sample_type = below(PERF_SAMPLE_BRANCH_STACK) | one_in(30) * PERF_SAMPLE_BRANCH_STACK;
+	attr.sample_type = below(PERF_SAMPLE_BRANCH_STACK) | one_in(8) * PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = one_in(3) ? PERF_SAMPLE_BRANCH_CALL_STACK : 1 << below(12);
 	attr.wakeup_events = below(3);
 	return attr;
 }

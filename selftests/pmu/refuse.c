@@ -66,6 +66,7 @@ TEST(precise_sampling)
 {
 	struct perf_event_attr attr = sampling_attr("instructions", LONG_PERIOD);
 
+	REQUIRE(emu_present() && !emulates_ice_lake(), "needs an emulated CPU without PEBS");
 	for (int level = 1; level <= 3; level++) {
 		attr.precise_ip = level;
 		EXPECT_UNLESS_BUILTIN(event_error(&attr) == EOPNOTSUPP, "has precise sampling");
@@ -76,6 +77,7 @@ TEST(branch_stacks)
 {
 	struct perf_event_attr attr = sampling_attr("branches", LONG_PERIOD);
 
+	REQUIRE(emu_present() && !emulates_lbr(), "needs an emulated CPU without LBR");
 	attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
 	EXPECT_UNLESS_BUILTIN(event_error(&attr) == EOPNOTSUPP, "takes branch stacks");
@@ -137,7 +139,7 @@ TEST(exclude_host)
 	int fd;
 
 	attr.exclude_host = 1;
-	if (!pmu.builtin && !hw.amd) {
+	if (!pmu.builtin && !hw.amd && !hw.global_control) {
 		EXPECT_EQ(EOPNOTSUPP, event_error(&attr));
 		return;
 	}

@@ -114,7 +114,8 @@ TEST(flood_gets_samples_at_every_tick)
 		spin_for_ticks(4);
 		EXPECT_GT(ring_drain(&ring), 0) TH_LOG("in stretch %d", stretch);
 	}
-	EXPECT_TRUE(pmu.lazy ? event_lost(ring.fd) : ring.throttles);
+	EXPECT_GT(ring.throttles, 0);
+	EXPECT_TRUE(!pmu.lazy || event_lost(ring.fd));
 }
 
 TEST(flood_is_limited_and_every_period_is_accounted_for)
@@ -140,6 +141,31 @@ TEST(flood_is_limited_and_every_period_is_accounted_for)
 	/* A Pentium 4 signals an overflow with the next event, which may not have come. */
 	periods = event_count(ring.fd) / FLOOD_PERIOD;
 	EXPECT_RANGE(periods - (hw.p4 || !emu_present()), periods, samples + event_lost(ring.fd));
+}
+
+TEST(the_kernels_sample_rate_is_obeyed_and_throttles_are_recorded)
+{
+	struct perf_event_attr attr = sampling_attr("branches", 10 * FLOOD_PERIOD);
+	const int ticks = 50, rate = 1000;
+	uint64_t start = now_ns(), allowed;
+	struct ring ring;
+	long samples;
+
+	REQUIRE_ROOT();
+	setting_set(MAX_HANDLER_PERCENT, "25");
+	setting_set(MAX_SAMPLE_RATE, "1000");
+	ring_open(&ring, &attr);
+	event_enable(ring.fd);
+	spin_for_ticks(ticks);
+	event_disable(ring.fd);
+	allowed = (now_ns() - start) * rate / 1000000000;
+	samples = ring_drain(&ring);
+	note("%ld samples of %lu allowed, %lu throttles", samples, allowed, ring.throttles);
+
+	/* Linux 6.12 allows one more in each tick. */
+	EXPECT_RANGE(ticks / 2, allowed * 3 / 2, samples);
+	EXPECT_RANGE(ticks / 5, samples, ring.throttles);
+	EXPECT_RANGE(ring.throttles - 1, ring.throttles, ring.unthrottles);
 }
 
 /* The event uses up its allowance inside the kernel, before there is a buffer to write to. */

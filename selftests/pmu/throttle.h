@@ -5,7 +5,8 @@
 
 #include "pmu.h"
 
-#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
+#define MAX_SAMPLE_RATE		"/proc/sys/kernel/perf_event_max_sample_rate"
+#define MAX_HANDLER_PERCENT	"/proc/sys/kernel/perf_cpu_time_max_percent"
 
 /*
  * The built-in driver's throttle allows so many interrupts a tick that an emulated CPU would do
@@ -15,7 +16,7 @@ static inline void tame_the_builtin_driver(void)
 {
 	if (pmu.lazy)
 		return;
-	setting_set("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+	setting_set(MAX_HANDLER_PERCENT, "25");
 	setting_set(MAX_SAMPLE_RATE, "2000");
 }
 

@@ -7,16 +7,17 @@ TEST_GEN_FILES := ktap_helpers.sh
 TEST_PROGS_EXTENDED := $(filter-out ktap_helpers.sh,$(wildcard *.sh))
 LOCAL_HDRS := $(wildcard *.h)
 
-# A kernel module, for which the guest's build names the kernel's headers.
-TEST_GEN_FILES += $(if $(KDIR),lazypmu_lockup.ko)
-EXTRA_CLEAN += $(OUTPUT)/lockup.build
+# Kernel modules, for which the guest's build names the kernel's headers.
+MODULES := lazypmu_lockup.ko lazypmu_guest.ko
+TEST_GEN_FILES += $(if $(KDIR),$(MODULES))
+EXTRA_CLEAN += $(OUTPUT)/modules.build
 
 include ../lib/common.mk
 
 $(OUTPUT)/ktap_helpers.sh: $(KSELFTEST_DIR)/kselftest/ktap_helpers.sh
 	$(Q)cp $< $@
 
-$(OUTPUT)/lazypmu_lockup.ko: $(wildcard lockup_module/*)
-	$(Q)mkdir -p $(@D)/lockup.build && cp $^ $(@D)/lockup.build
-	$(Q)MAKEFLAGS= $(MAKE) -s -C $(KDIR) M=$(@D)/lockup.build modules
-	$(Q)cp $(@D)/lockup.build/$(@F) $@
+$(MODULES:%=$(OUTPUT)/%) &: $(wildcard modules/*)
+	$(Q)mkdir -p $(@D)/modules.build && cp $^ $(@D)/modules.build
+	$(Q)MAKEFLAGS= $(MAKE) -s -C $(KDIR) M=$(@D)/modules.build modules
+	$(Q)cp $(MODULES:%=$(@D)/modules.build/%) $(@D)

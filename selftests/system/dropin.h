@@ -80,8 +80,7 @@ static inline void retake_after(const char *ms)
 /**
  * unserved_attr() - event_attr(@items), which lazypmu leaves to the built-in driver
  *
- * The emulator has neither precise events nor branch stacks. lazypmu treats an event that has a
- * config2 the same way, and the built-in driver ignores that field on every emulated CPU.
+ * It has a config2, which the built-in driver ignores on every emulated CPU.
  */
 static inline struct perf_event_attr unserved_attr(const char *items)
 {

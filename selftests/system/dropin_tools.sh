@@ -46,8 +46,6 @@ vendor_name() {
 
 stat_of_a_command() {
 	counts -e "branches:u,instructions:u,$(vendor_name):u"
-	# The emulator has no topdown metrics, without which perf 7.3 gives up on this CPU.
-	[ "$LAZYPMU_PMU,$LAZYPMU_KERNEL" != cpu_core,7.3 ] || local -x PERF_CPUID=GenuineIntel-0-0-0
 	names
 	names -d | cut -d' ' -f1
 	names -a -e branches,cycles

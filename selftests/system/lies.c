@@ -65,7 +65,7 @@ static void samples_are_exact(void)
 /* An event that needs OFFCORE_RSP0, on CPU 0. */
 static struct perf_event_attr offcore_attr(void)
 {
-	struct perf_event_attr attr = raw_attr(hw.hybrid ? 0x012a : 0x01b7);
+	struct perf_event_attr attr = raw_attr(hw.hybrid || profile_is("sapphire") ? 0x012a : 0x01b7);
 
 	attr.config1 = OFFCORE_VALUE;
 	return attr;
@@ -255,6 +255,10 @@ TEST_F(machine, other_registers_lie)
 		{ "BM_CONTROL", 0x350, .bearable = ~0U },
 		{ "BM_STATUS", 0x351, .bearable = ~0U },
 		{ "BM_CONFIG1", 0x355, .bearable = ~0U },
+		{ "the last branch records", 0x680, 0x6df, .bearable = ~0U },
+		{ "PEBS_ENABLE", 0x3f1, .bearable = ~0U },
+		{ "DS_AREA", 0x600, .bearable = ~0U },
+		{ "PERF_METRICS", 0x329, .bearable = ~0U },
 		extras,
 	}, amd[] = {
 		{ "the global control", MSR_AMD_GLOBAL_CTL, .fatal = HOLLOW | EMU_WRITES_FAULT },

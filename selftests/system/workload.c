@@ -3,6 +3,7 @@
  * A program for real clients to measure.
  *
  * workload TURNS	retires TURNS branches in hot_loop(), and its start-up
+ * workload trail	runs trail(), at the end of a chain of six calls
  * workload naps	sleeps a thousand times, and so is switched out and in as often
  * workload race	prints numbers that depend on where signals and switches fall
  */
@@ -15,13 +16,15 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "shapes.h"
 #include "util.h"
 
 #define THREADS	2
 #define SIGNALS	10
 #define NAPS	1000
+#define TRAILS	500000
 
-static atomic_ulong turns, trail, signals;
+static atomic_ulong turns, digest, signals;
 
 static void hot_loop(long count)
 {
@@ -33,7 +36,7 @@ void (*hot)(long) = hot_loop;
 
 static void on_alarm(int signal)
 {
-	trail = trail * 31 + turns;
+	digest = digest * 31 + turns;
 	signals++;
 }
 
@@ -58,7 +61,7 @@ static int run_race(void)
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 	signal(SIGALRM, SIG_IGN);
-	printf("turns %lu trail %lu\n", (unsigned long)turns, (unsigned long)trail);
+	printf("turns %lu trail %lu\n", (unsigned long)turns, (unsigned long)digest);
 	return 0;
 }
 
@@ -71,7 +74,11 @@ static int take_naps(void)
 
 int main(int argc, char **argv)
 {
-	must(argc == 2, "usage: workload TURNS|naps|race");
+	must(argc == 2, "usage: workload TURNS|trail|naps|race");
+	if (!strcmp(argv[1], "trail")) {
+		descend((void *)TRAILS, trail, 6);
+		return 0;
+	}
 	if (!strcmp(argv[1], "naps"))
 		return take_naps();
 	if (!strcmp(argv[1], "race"))

@@ -79,6 +79,11 @@ static void check_option(const struct lpmu_option *option)
 
 static void check_spec(void)
 {
+	if (spec.flags & LPMU_SPEC_METRIC) {
+		CHECK(!spec_pmds() && spec.metric < desc.topdown.metrics, "metric %u", spec.metric);
+		return;
+	}
+	CHECK_EQ(spec.more_pmcs >> desc.nr_pmcs, 0);
 	CHECK(spec.option[0].pmds, "no first option");
 	CHECK(spec.min_period >= desc.min_period, "period %u", spec.min_period);
 	CHECK_EQ(hweight16(spec.period_align), 1);
@@ -139,8 +144,15 @@ static int check_random_events(int count)
 
 	while (count-- && !ktap_failing()) {
 		struct lpmu_raw raw = {
-			random_config(), rnd(4) ? 0 : BIT_ULL(rnd(64)),
-			rnd(2), rnd(2), !rnd(16), rnd(2), rnd(2)
+			.config = random_config(),
+			.config1 = rnd(4) ? 0 : BIT_ULL(rnd(64)),
+			.branches = rnd(16) ? 0 : BIT_ULL(rnd(20)),
+			.precise = rnd(8) ? 0 : rnd(4),
+			.user = rnd(2),
+			.kernel = rnd(2),
+			.exclude_host = !rnd(16),
+			.exclude_guest = rnd(2),
+			.sampling = rnd(2),
 		};
 		int err = encode_raw(raw);
 

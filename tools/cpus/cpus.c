@@ -99,6 +99,11 @@ enum { EAX, EBX, ECX, EDX };
 #define MSR_MISC_ENABLE		0x1a0
 #define MSR_PERF_CAPABILITIES	0x345
 
+/* In the latter. */
+#define LBR_FORMAT		5
+#define ADAPTIVE_PEBS		(4 << 8 | 1 << 14)
+#define METRICS			(1 << 15)
+
 static u32 low_bits(unsigned int n)
 {
 	return n < 32 ? (1U << n) - 1 : ~0U;
@@ -182,6 +187,7 @@ static void named_cpuid(const struct lpmu_probe *probe, u32 leaf, u32 subleaf, u
 	} else if (leaf == 1) {
 		regs[EAX] = signature(cpu);
 		regs[ECX] = flag_bit(cpu, CPU_FULL_WIDTH, 15) | flag_bit(cpu, CPU_GUEST, 31);
+		regs[EDX] = 1 << 21;	/* the debug store */
 	} else if (leaf == 0x80000000) {
 		regs[EAX] = 0x80000022;
 	} else if (strcmp(cpu->vendor, INTEL)) {
@@ -200,7 +206,8 @@ static int named_rdmsr(const struct lpmu_probe *probe, u32 addr, u64 *value)
 
 	*value = 0;
 	if (addr == MSR_PERF_CAPABILITIES)
-		*value = flag_bit(cpu, CPU_FULL_WIDTH, 13);
+		*value = flag_bit(cpu, CPU_FULL_WIDTH, 13) | (cpu->version >= 4 ? LBR_FORMAT : 0) |
+			 (cpu->version >= 5 ? ADAPTIVE_PEBS | METRICS : 0);
 	else if (addr == MSR_MISC_ENABLE && cpu->general)
 		*value = BIT(7);
 	return 0;

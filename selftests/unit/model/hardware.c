@@ -270,6 +270,9 @@ static void write_register(struct cpu *cpu, u32 addr, u64 value)
 		write_global(cpu, addr, value);
 		return;
 	}
+	/* No event of the model has metrics, but they are zeroed with their counter. */
+	if (addr == desc->topdown.addr && !value)
+		return;
 	for_each_pmd(pmd, desc->pmd_mask) {
 		if (desc->pmd[pmd].addr == addr) {
 			write_pmd(cpu, pmd, value);

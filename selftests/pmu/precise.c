@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A precise sample names the very instruction and its access, however late its interrupt is. */
+#include <asm/perf_regs.h>
+#include <sys/prctl.h>
+
+#include "test.h"
+
+#define PERIOD		1009
+#define SAMPLES		40
+#define LOADS		0x81d0
+#define LOAD_LATENCY	0x01cd
+#define LOAD_HELPER	0x8203
+#define SKID		7
+
+#define REQUIRE_PRECISE() do {								\
+	REQUIRE_ICE_LAKE();								\
+	REQUIRE(pmu.builtin || !isolates_page_tables(), "page tables are isolated");	\
+	pmu_bind();									\
+} while (0)
+
+static char array[2 * EMU_LLC_BYTES] GNU_ATTRIBUTE(aligned(WALK_STRIDE));
+
+static bool isolates_page_tables(void)
+{
+	return !system("grep -qw pti /proc/cpuinfo");
+}
+
+static struct perf_event_attr precise(struct perf_event_attr attr)
+{
+	attr.sample_period = PERIOD;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	attr.read_format = PERF_FORMAT_LOST;
+	attr.precise_ip = 2;
+	return attr;
+}
+
+static void walk_with_skid(int fd, long lines)
+{
+	memset(array, 0, lines * WALK_STRIDE);
+	emu_fault(EMU_FAULT_SKID, SKID);
+	event_enable(fd);
+	walk(array, lines);
+	event_disable(fd);
+	emu_fault(EMU_FAULT_SKID, 0);
+}
+
+TEST(instructions_are_named_exactly)
+{
+	struct perf_event_attr attr = precise(event_attr("instructions"));
+
+	REQUIRE_PRECISE();
+	for (int level = 2; level <= 3; level++) {
+		int samples = 0, step = 0;
+		struct sample sample;
+		struct ring ring;
+
+		attr.precise_ip = level;
+		ring_open(&ring, &attr);
+		walk_with_skid(ring.fd, SAMPLES * PERIOD / WALK_LENGTH + 10);
+		for (; ring_next(&ring, &sample); samples++) {
+			while (!samples && step < WALK_LENGTH - 1 && sample.ip != walk_steps[step])
+				step++;
+			EXPECT_EQ(walk_steps[step], sample.ip) TH_LOG("sample %d", samples);
+			EXPECT_TRUE(sample.exact);
+			step = (step + PERIOD) % WALK_LENGTH;
+		}
+		EXPECT_EQ(SAMPLES, samples);
+		ring_close(&ring);
+	}
+}
+
+TEST(loads_have_their_address_and_registers)
+{
+	struct perf_event_attr attr = precise(raw_attr(LOADS));
+
+	REQUIRE_PRECISE();
+	attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_INTR;
+	attr.sample_regs_intr = _BITULL(PERF_REG_X86_DI);
+	for_each_policy(policy) {
+		struct sample sample;
+		uint64_t last = 0;
+		struct ring ring;
+		int samples = 0;
+
+		ring_open(&ring, &attr);
+		walk_with_skid(ring.fd, SAMPLES * PERIOD + 10);
+		for (; ring_next(&ring, &sample); samples++, last = sample.addr) {
+			EXPECT_EQ(walk_steps[0], sample.ip);
+			EXPECT_EQ(sample.regs[0], sample.addr);
+			EXPECT_RANGE(0, sizeof(array), sample.addr - (uintptr_t)array);
+			EXPECT_EQ(last ? last + PERIOD * WALK_STRIDE : sample.addr, sample.addr);
+		}
+		EXPECT_EQ(SAMPLES, samples);
+		ring_close(&ring);
+	}
+}
+
+/* Walks over @bytes again and again. Returns the samples with this weight, which must agree. */
+static int loads_from(size_t bytes, uint64_t latency, int level)
+{
+	struct perf_event_attr attr = precise(raw_attr(LOAD_LATENCY)), helper = raw_attr(LOAD_HELPER);
+	int leader = profile_is("icelake") ? -1 : event_open(&helper), found = 0;
+	long lines = bytes / WALK_STRIDE, walks = howmany(2 * SAMPLES * PERIOD, lines);
+	struct sample sample;
+	struct ring ring;
+
+	attr.config1 = 3;
+	attr.sample_type |= PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
+	ring_map(&ring, event_open_at(&attr, 0, pmu.cpu, leader), &attr);
+	memset(array, 0, bytes);
+	prctl(PR_TASK_PERF_EVENTS_ENABLE);
+	for (int i = 0; i <= walks; i++)
+		walk(array, lines);
+	prctl(PR_TASK_PERF_EVENTS_DISABLE);
+	while (ring_next(&ring, &sample)) {
+		union perf_mem_data_src source = { sample.source };
+
+		found += sample.weight == latency;
+		must(sample.weight != latency ||
+		     (source.mem_lvl_num == level && source.mem_op == PERF_MEM_OP_LOAD),
+		     "a load of %lu cycles has the source %#lx", latency, sample.source);
+	}
+	ring_close(&ring);
+	close(leader);
+	return found;
+}
+
+TEST(weight_and_source_follow_the_size_of_the_array)
+{
+	REQUIRE_PRECISE();
+	EXPECT_GT(loads_from(EMU_L1_BYTES / 2, EMU_L1_LATENCY, PERF_MEM_LVLNUM_L1), SAMPLES);
+	EXPECT_GT(loads_from(EMU_LLC_BYTES / 4, EMU_LLC_LATENCY, PERF_MEM_LVLNUM_L3), SAMPLES);
+	EXPECT_EQ(0, loads_from(EMU_L1_BYTES / 2, EMU_RAM_LATENCY, PERF_MEM_LVLNUM_RAM));
+	EXPECT_GT(loads_from(sizeof(array), EMU_RAM_LATENCY, PERF_MEM_LVLNUM_RAM), SAMPLES);
+}
+
+static void rival_samples(void *attr)
+{
+	static int fd;
+
+	if (!fd) {
+		fd = event_open(attr);
+		event_enable(fd);
+	}
+	other_trail(PERIOD / 3);
+}
+
+static void must_have_own_samples(struct ring *ring, uint64_t count)
+{
+	struct sample sample;
+	int samples = 0;
+
+	for (; ring_next(ring, &sample); samples++)
+		must(sample.exact && sample.tid == gettid() && sample.ip >= (uintptr_t)work_text_start &&
+		     sample.ip < (uintptr_t)work_text_end, "a sample at %#lx", sample.ip);
+	must_count("the count", event_count(ring->fd), count);
+	must_count("the samples", samples, count / ring->attr.sample_period);
+	ring_close(ring);
+}
+
+TEST(two_events_are_exact_across_switches)
+{
+	struct perf_event_attr branches = precise(event_attr("branches"));
+	struct perf_event_attr instructions = precise(event_attr("instructions"));
+
+	REQUIRE_PRECISE();
+	instructions.sample_period = SPIN_LENGTH * PERIOD;
+	for_each_policy(policy) {
+		struct work work = work_new(SAMPLES, PERIOD / 3);
+		struct ring one, other;
+		struct pingpong pp;
+
+		pingpong_start(&pp, rival_samples, &branches);
+		pingpong_script(&pp, &work, false);
+		ring_open(&one, &branches);
+		ring_open(&other, &instructions);
+		work_run(&work);
+		must_have_own_samples(&one, work_branches(&work, false));
+		must_have_own_samples(&other, work_instructions(&work, false));
+		pingpong_stop(&pp);
+	}
+}
+
+TEST(an_overflow_without_a_record_is_made_up_for)
+{
+	struct perf_event_attr attr = precise(event_attr("branches"));
+	struct work work = work_new(SAMPLES, PERIOD / 3);
+	struct ring ring;
+
+	REQUIRE_PRECISE();
+	REQUIRE_LAZY("leaves the reload to the record");
+	work_sleep(&work);
+	ring_open(&ring, &attr);
+	emu_fault(EMU_FAULT_NO_RECORD, 2);
+	work_run(&work);
+	must_have_own_samples(&ring, work_branches(&work, false));
+}
+
+TEST(branches_end_at_the_sampled_instruction)
+{
+	struct perf_event_attr attr = precise(event_attr("branches"));
+	struct sample sample;
+	struct ring ring;
+	int samples = 0;
+
+	REQUIRE_PRECISE();
+	REQUIRE_LBR();
+	attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
+	ring_open(&ring, &attr);
+	emu_fault(EMU_FAULT_SKID, SKID);
+	event_enable(ring.fd);
+	trail(SAMPLES * PERIOD / TRAIL_BRANCHES);
+	event_disable(ring.fd);
+	emu_fault(EMU_FAULT_SKID, 0);
+	while (ring_next(&ring, &sample))
+		samples += sample.nr_branches && sample.branches[0].from == sample.ip;
+	EXPECT_RANGE(SAMPLES - 1, SAMPLES, samples);
+}
+
+TEST(page_table_isolation_is_refused_with_its_reason)
+{
+	struct perf_event_attr attr = precise(event_attr("instructions"));
+	int klog = klog_open();
+
+	REQUIRE_ICE_LAKE();
+	REQUIRE(isolates_page_tables() && !pmu.builtin, "needs pti=on, and not drop-in mode");
+	EXPECT_EQ(EOPNOTSUPP, event_error(&attr));
+	EXPECT_EQ(1, klog_count(klog, "page-table isolation"));
+	EXPECT_EQ(0, file_number(pmu_file("caps/max_precise"), -1));
+}
+
+PMU_TEST_MAIN
