@@ -384,4 +384,17 @@ static __always_inline bool lpmu_undisturbed(const struct lpmu_cpu *c, const str
 	       r->pmd_val[ev->place.pmd] == (prev & r->desc->value_mask);
 }
 
+/* These two open and close a section, which pmu_ctxsw.h explains. */
+static __always_inline void lpmu_enter(struct lpmu_cpu *c)
+{
+	c->sections++;
+	barrier();
+}
+
+static __always_inline void lpmu_leave(struct lpmu_cpu *c)
+{
+	barrier();
+	c->sections--;
+}
+
 #endif /* LAZYPMU_CPU_H */

@@ -20,18 +20,6 @@
 #include "pmu_cpu.h"
 #include "switch/check.h"
 
-static __always_inline void lpmu_enter(struct lpmu_cpu *c)
-{
-	c->sections++;
-	barrier();
-}
-
-static __always_inline void lpmu_leave(struct lpmu_cpu *c)
-{
-	barrier();
-	c->sections--;
-}
-
 /* The other gated counters stop too, so that a sampler's group stays in step with it. */
 static __always_inline void lpmu_disable(struct lpmu_cpu *c)
 {

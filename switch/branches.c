@@ -13,7 +13,6 @@
  */
 #include <linux/sched.h>
 
-#include "pmu_ctxsw.h"
 #include "switch/branches.h"
 
 /* Names a task's present or next turn on a CPU. */

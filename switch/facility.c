@@ -13,7 +13,6 @@
 #include <linux/errno.h>
 #include <linux/sched.h>
 
-#include "pmu_ctxsw.h"
 #include "switch/branches.h"
 #include "switch/facility.h"
 #include "switch/hooks.h"

@@ -240,7 +240,7 @@ static int amd_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
 		spec->flags |= LPMU_SPEC_PAIR;
 	}
 	lpmu_x86_add_option(spec, config | amd_control(raw), pmds, LPMU_NONE);
-	return lpmu_x86_finish_spec(desc, raw, spec, why);
+	return lpmu_x86_check_spec(desc, raw, spec, why) ?: lpmu_lbr_encode(desc, raw, spec, why);
 }
 
 static const struct lpmu_family amd_family = {

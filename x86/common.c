@@ -5,7 +5,7 @@
  */
 #include <linux/string.h>
 
-#include "lbr.h"
+#include "x86.h"
 
 #define CPUID_RANGE	0x80000000
 
@@ -180,12 +180,12 @@ void lpmu_x86_add_option(struct lpmu_spec *spec, u64 config, u32 pmds, int share
 		spec->option[!!spec->option[0].pmds] = (struct lpmu_option){ config, pmds, shared };
 }
 
-int lpmu_x86_finish_spec(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
-			 struct lpmu_spec *spec, const char **why)
+int lpmu_x86_check_spec(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
+			const struct lpmu_spec *spec, const char **why)
 {
 	if (raw->precise > desc->pebs.levels)
 		return lpmu_x86_refuse(why, -EOPNOTSUPP, "no such precise sampling on this CPU");
 	if (!spec->option[0].pmds)
 		return lpmu_x86_refuse(why, -EINVAL, "no counter of this CPU can count the event");
-	return raw->branches ? lpmu_lbr_encode(desc, raw->branches, spec, why) : 0;
+	return 0;
 }

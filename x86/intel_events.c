@@ -4,6 +4,7 @@
  * what a raw event needs from the registers.
  */
 #include "intel_defs.h"
+#include "lbr.h"
 #include "pebs.h"
 #include "topdown.h"
 
@@ -351,7 +352,7 @@ static int intel_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw
 	if (config & LPMU_SEL_ANY)
 		spec->flags |= LPMU_SPEC_PRIVILEGED;
 	apply_errata(desc->model, config, spec);
-	err = lpmu_x86_finish_spec(desc, raw, spec, why);
+	err = lpmu_x86_check_spec(desc, raw, spec, why) ?: lpmu_lbr_encode(desc, raw, spec, why);
 	return err || !raw->precise ? err : lpmu_pebs_encode(desc, raw, spec, why);
 }
 

@@ -105,14 +105,17 @@ void lpmu_lbr_add_amd(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, un
 	});
 }
 
-int lpmu_lbr_encode(const struct lpmu_desc *desc, u64 wanted, struct lpmu_spec *spec,
-		    const char **why)
+int lpmu_lbr_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
+		    struct lpmu_spec *spec, const char **why)
 {
 	const struct lpmu_lbr *lbr = &desc->lbr;
+	u64 wanted = raw->branches;
 	u64 kinds = wanted & ~(WANTS_FORM | WANTS(USER) | WANTS(KERNEL)), unknown = kinds;
 	u16 filter = LPMU_LBR_NOTHING;
 	unsigned int i;
 
+	if (!wanted)
+		return 0;
 	if (!lbr->depth)
 		return lpmu_x86_refuse(why, -EOPNOTSUPP, "no branch stacks on this CPU");
 

@@ -28,16 +28,16 @@ void lpmu_lbr_add_amd(const struct lpmu_x86_cpu *cpu, struct lpmu_desc *desc, un
 		      bool freezes);
 
 /**
- * lpmu_lbr_encode() - add to a spec what its branch stacks need
+ * lpmu_lbr_encode() - add to a spec what its branch stacks need, if it has any
  * @desc:	the description
- * @wanted:	the event's branch_sample_type
+ * @raw:	the event
  * @spec:	its spec
  * @why:	gets the reason for a failure
  *
  * Return: 0 or an errno.
  */
-int lpmu_lbr_encode(const struct lpmu_desc *desc, u64 wanted, struct lpmu_spec *spec,
-		    const char **why);
+int lpmu_lbr_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
+		    struct lpmu_spec *spec, const char **why);
 
 /**
  * lpmu_lbr_decode() - turn a record into perf's form

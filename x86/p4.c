@@ -6,7 +6,7 @@
  * A raw config has the ESCR in its upper half and the CCCR in its lower half,
  * but the ESCR's event field holds an index into events[].
  */
-#include "x86.h"
+#include "lbr.h"
 
 #define LPMU_MSR_MISC_ENABLE	0x1a0
 #define LPMU_MSR_P4_COUNTER	0x300	/* + n */
@@ -254,7 +254,7 @@ static int p4_encode(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
 		if (shared != LPMU_NONE && !(events[index].flags & (NOT_FIRST_ESCR << side)))
 			lpmu_x86_add_option(spec, cccr, pmds, shared);
 	}
-	return lpmu_x86_finish_spec(desc, raw, spec, why);
+	return lpmu_x86_check_spec(desc, raw, spec, why) ?: lpmu_lbr_encode(desc, raw, spec, why);
 }
 
 static const struct lpmu_family p4_family = {

@@ -65,7 +65,6 @@
 
 /* Beyond L3, servers have persistent memory where clients may have another cache. */
 #define PLACES_OF_BIG_CORES(beyond)							\
-	PLACES_OF_ALL_CORES,								\
 	[0x5] = CACHE(L3) | MEM(SNOOP, MISS),						\
 	[0x6] = CACHE(L3) | MEM(SNOOP, HIT),						\
 	[0x8] = NUMBERED(beyond) | MEM(SNOOP, HIT),					\
@@ -75,8 +74,8 @@
 	[0xd] = NUMBERED(ANY_CACHE) | FAR_AWAY | MEM(SNOOP, HITM)
 
 static const u64 places[][SOURCE_PLACE + 1] = {
-	[LPMU_PLACES_CLIENT] = { PLACES_OF_BIG_CORES(L4) },
-	[LPMU_PLACES_SERVER] = { PLACES_OF_BIG_CORES(PMEM) },
+	[LPMU_PLACES_CLIENT] = { PLACES_OF_ALL_CORES, PLACES_OF_BIG_CORES(L4) },
+	[LPMU_PLACES_SERVER] = { PLACES_OF_ALL_CORES, PLACES_OF_BIG_CORES(PMEM) },
 	[LPMU_PLACES_ATOM] = {
 		PLACES_OF_ALL_CORES,
 		[0x5] = CACHE(L3) | MEM(SNOOP, HIT),

@@ -222,16 +222,16 @@ void lpmu_x86_init_spec(const struct lpmu_desc *desc, struct lpmu_spec *spec);
 void lpmu_x86_add_option(struct lpmu_spec *spec, u64 config, u32 pmds, int shared);
 
 /**
- * lpmu_x86_finish_spec() - check a spec, and add what its branch stacks need
+ * lpmu_x86_check_spec() - see whether a spec can be counted
  * @desc:	the description
  * @raw:	the event
  * @spec:	its spec
  * @why:	gets the reason for a failure
  *
- * Return: 0, -EINVAL if it has no option, or another errno if it cannot sample as it asks.
+ * Return: 0, -EINVAL if it has no option, or -EOPNOTSUPP if the event is too precise.
  */
-int lpmu_x86_finish_spec(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
-			 struct lpmu_spec *spec, const char **why);
+int lpmu_x86_check_spec(const struct lpmu_desc *desc, const struct lpmu_raw *raw,
+			const struct lpmu_spec *spec, const char **why);
 
 /* The selector bits that come from an event's attributes. */
 static inline u64 lpmu_x86_sel_control(const struct lpmu_raw *raw)

@@ -41,10 +41,10 @@ static bool is_spin(const struct topdown *group, uint64_t instructions)
 {
 	uint64_t slots = instructions * EMU_SLOTS, turns = instructions / SPIN_LENGTH;
 
-	return count_is("the slots", event_count(group->slots), slots) &
-	       is_share(group->metric[RETIRING], instructions * EMU_RETIRING_SLOTS, slots) &
-	       is_share(group->metric[BAD_SPECULATION], 0, slots) &
-	       is_share(group->metric[FRONT_END], turns * LOST_SLOTS, slots) &
+	return count_is("the slots", event_count(group->slots), slots) &&
+	       is_share(group->metric[RETIRING], instructions * EMU_RETIRING_SLOTS, slots) &&
+	       is_share(group->metric[BAD_SPECULATION], 0, slots) &&
+	       is_share(group->metric[FRONT_END], turns * LOST_SLOTS, slots) &&
 	       is_share(group->metric[BACK_END], 2 * turns * LOST_SLOTS, slots);
 }
 

@@ -8,14 +8,14 @@
 # workload's trail has 2,000,000 branches, in turns of four.
 PERIOD=100003
 
-# record FIELDS ARGUMENT...: profile the trail, and print those fields of its samples to 'script'.
+# record FIELDS ARGUMENT...: profile the trail, and print those fields of its samples to 'samples'.
 record() {
 	capture out perf record -o data -c $PERIOD "${@:2}" taskset 1 workload trail
-	perf script -i data -F "$1" >script
+	perf script -i data -F "$1" >samples
 }
 
 most_samples() {
-	between 15 100 "$(grep -cE -e "$1" script)" "the number of samples like $1"
+	between 15 100 "$(grep -cE -e "$1" samples)" "the number of samples like $1"
 }
 
 branch_stacks() {
@@ -26,8 +26,8 @@ branch_stacks() {
 
 call_graphs() {
 	record ip,sym --call-graph lbr -e branches:u
-	awk 'BEGIN { RS = "" } { $1 = $1; print }' script | sed -E 's/[0-9a-f]{3,} //g' >chains
-	mv chains script
+	awk 'BEGIN { RS = "" } { $1 = $1; print }' samples | sed -E 's/[0-9a-f]{3,} //g' >chains
+	mv chains samples
 	# Before the source of each call, perf 6.12 names the newest one's target, and 7.3 the sample.
 	most_samples '^(trail )*(descend ){6,7}main( |$)'
 }
@@ -35,7 +35,7 @@ call_graphs() {
 # One turn has six instructions, and so a period of 1 modulo 6 comes to each in order.
 precise_samples() {
 	record ip,sym,symoff,misc -e instructions:upp
-	grep -o 'trail+0x[0-9a-f]*' script | tr '\n' ' ' >order
+	grep -o 'trail+0x[0-9a-f]*' samples | tr '\n' ' ' >order
 	expect '(trail.0x0 trail.0x16 trail.0x5 trail.0xc trail.0x10 trail.0x13 ){3}' order
 }
 

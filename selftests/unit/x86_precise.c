@@ -10,7 +10,7 @@ static const struct {
 	u16 code;
 	u8 level;
 	u32 pmds;
-} cases[] = {
+} rows[] = {
 	{ "skylake", 0x00c0, 1, 0 },
 	{ "zen4", 0x00c0, 1, 0 },
 	{ "icelake", 0x00c4, 3, 0xff },
@@ -29,25 +29,25 @@ static u32 counters(void)
 {
 	u32 fixed = spec_pmds() & desc.fixed_pmds;
 
-	return (spec_pmds() & ~fixed) | (fixed ? fixed >> __ffs(desc.fixed_pmds) << 8 : 0);
+	return (spec_pmds() & ~fixed) | (fixed >> __ffs(desc.fixed_pmds)) * FIXED(0);
 }
 
 int main(void)
 {
-	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
 		struct lpmu_raw raw = {
-			.config = cases[i].code,
-			.precise = cases[i].level,
+			.config = rows[i].code,
+			.precise = rows[i].level,
 			.user = true,
 			.sampling = true,
 		};
 
 		ktap_begin();
-		use(cases[i].cpu);
-		CHECK_EQ(encode_raw(raw), cases[i].pmds ? 0 : -EOPNOTSUPP);
-		if (cases[i].pmds)
-			CHECK_EQ(counters(), cases[i].pmds);
-		ktap_end("%s: %#06x at level %d", cases[i].cpu, cases[i].code, cases[i].level);
+		use(rows[i].cpu);
+		CHECK_EQ(encode_raw(raw), rows[i].pmds ? 0 : -EOPNOTSUPP);
+		if (rows[i].pmds)
+			CHECK_EQ(counters(), rows[i].pmds);
+		ktap_end("%s: %#06x at level %d", rows[i].cpu, rows[i].code, rows[i].level);
 	}
 	return ktap_done();
 }

@@ -12,7 +12,7 @@
 
 #define SLOTS_COUNTER       (EMU_FIXED + 3)
 
-/* The slots that an instruction does not retire in go to one of three metrics. */
+/* The slots in which nothing retires go to one of three metrics. */
 #define LOST_SLOTS          (EMU_SLOTS - EMU_RETIRING_SLOTS)
 #define SET_FETCHES         ((SET_NEAR_TAKEN | SET_FAR) & ~SET_MISSES)
 #define SET_STALLS          (SET_INSNS & ~SET_MISSES & ~SET_FETCHES)
