@@ -115,7 +115,7 @@ TEST(one_mapped_and_four_counting)
 TEST(facilities)
 {
 	static const int accesses[NR_BUDGET_KINDS] = {
-		[BUDGET_BRANCHES] = 13, [BUDGET_CALL_STACK] = 24, [BUDGET_PRECISE] = 6, [BUDGET_TOPDOWN] = 5,
+		[BUDGET_BRANCHES] = 13, [BUDGET_CALL_STACK] = 22, [BUDGET_PRECISE] = 6, [BUDGET_TOPDOWN] = 5,
 	};
 
 	require_lazy(_metadata);

@@ -295,7 +295,11 @@ static void run_sample(const struct row *row, const struct pmu *driver, struct m
 		ring_open(&sampler.ring, &attr);
 	}
 	periods = meter_run(meter, (struct workload) { one_period, &sampler });
-	if (driver && labs(sampler.samples - periods) > periods / 10)
+	if (!driver)
+		return;
+	/* The built-in driver holds precise samples back until its buffer is full. */
+	event_disable(sampler.ring.fd);
+	if (labs(sampler.samples + ring_drain(&sampler.ring) - periods) > periods / 10)
 		meter_skip(meter, "not every period gave a sample: is sampling throttled?");
 }
 

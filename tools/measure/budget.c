@@ -9,6 +9,9 @@
 #define MEASUREMENTS	24
 /* So long that no sample is taken. */
 #define IDLE_PERIOD	(1 << 30)
+/* What "perf record --call-graph lbr" asks for. */
+#define CALL_GRAPH	(PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER |	\
+			 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS)
 #define SLOTS_CONFIG	0x0400
 #define METRIC_CONFIG	0x8000
 
@@ -67,8 +70,7 @@ struct perf_event_attr budget_attr(const struct pmu *driver, enum budget_kind ki
 	}
 	if (kind == BUDGET_BRANCHES || kind == BUDGET_CALL_STACK) {
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
-		attr.branch_sample_type = kind == BUDGET_BRANCHES ? PERF_SAMPLE_BRANCH_ANY :
-								    PERF_SAMPLE_BRANCH_CALL_STACK;
+		attr.branch_sample_type = kind == BUDGET_BRANCHES ? PERF_SAMPLE_BRANCH_ANY : CALL_GRAPH;
 	}
 	attr.precise_ip = kind == BUDGET_PRECISE ? 2 : 0;
 	return attr;
