@@ -298,6 +298,8 @@ TEST(tasks_without_stacks_touch_no_record)
 	EXPECT_GT(lbr_accesses(&user, EMU_WRMSR), 0);
 	EXPECT_IF_LAZY(!lbr_accesses(&counter, EMU_WRMSR) && !lbr_accesses(&counter, EMU_RDMSR),
 		       "touches them for others too");
+	pingpong_stop(&counter);
+	pingpong_stop(&user);
 }
 
 struct descent {
@@ -384,8 +386,9 @@ TEST(only_the_calls_in_use_are_switched)
 	pid = start_deep_rival(&shallow, 2);
 	descend(&shallow, count_accesses, 2);
 	child_kill(pid);
-	start_deep_rival(&deep, 12);
+	pid = start_deep_rival(&deep, 12);
 	descend(&deep, count_accesses, 12);
+	child_kill(pid);
 
 	/* A call has three registers, and each task has ten more calls. */
 	EXPECT_EQ(shallow.reads + 2 * 10 * 3, deep.reads);

@@ -111,6 +111,18 @@ TEST(one_mapped_and_four_counting)
 	check_row(_metadata, ROW_MAPPED_AND_FOUR);
 }
 
+TEST(a_slow_profiler_of_the_cpu_runs_through_switches)
+{
+	struct perf_event_attr attr = event_attr("instructions");
+
+	require_lazy(_metadata);
+	REQUIRE_LAZY("stops it at each");
+	attr.freq = 1;
+	attr.sample_freq = 99;
+	event_enable(event_open_at(&attr, -1, cpu_number(0), -1));
+	EXPECT_EQ(0, budget_measure(&pmu, &budget_rows[ROW_ONE]).writes);
+}
+
 /* Each is below 0.80 of the built-in driver's, which 'make bench' shows. */
 TEST(facilities)
 {

@@ -125,22 +125,25 @@ TEST(on_intel_kvms_tracepoints_divide_the_count)
 {
 	const int margin = GUEST_TURNS / 10;
 	char text[LINE_BYTES];
-	int host, guest;
+	int host, guest, both;
 
 	REQUIRE_EMULATOR();
 	REQUIRE(hw.version > 1 && !pmu.builtin, "needs lazypmu's own PMU on an Intel profile");
 	host = open_for_the_kernel(side_attr(false));
 	guest = open_for_the_kernel(side_attr(true));
+	both = open_for_the_kernel(event_attr("branches"));
 	must(!system("insmod lazypmu_guest.ko"), "cannot load the module");
 	snprintf(text, sizeof(text), "%d", GUEST_TURNS);
+	event_enable(both);
 	event_enable(host);
 	event_enable(guest);
 	for (int run = 0; run < RUNS; run++)
 		ASSERT_EQ(0, file_write(MOCK_TURNS, text));
 	event_disable(host);
+	event_disable(both);
 	must(!system("rmmod lazypmu_guest"), "cannot unload the module");
 	EXPECT_RANGE(RUNS * GUEST_TURNS, RUNS * GUEST_TURNS + margin, event_count(guest));
-	EXPECT_RANGE(1, GUEST_TURNS, event_count(host));
+	EXPECT_RANGE(1, event_count(both) - RUNS * GUEST_TURNS, event_count(host));
 }
 
 PMU_TEST_MAIN
