@@ -72,6 +72,17 @@ void lpmu_hook_follow_task(struct lpmu_event *ev, bool on)
 	local_add(on ? 1 : -1, &ev->event->ctx->nr_no_switch_fast);
 }
 
+/* Level 1 allows a constant skid. As from the built-in driver, it gets the next instruction. */
+static bool is_exact(const struct lpmu_event *ev)
+{
+	return ev->raw.precise > 1;
+}
+
+static u64 ip_of(const struct lpmu_event *ev)
+{
+	return is_exact(ev) ? ev->record->ip : ev->record->next_ip;
+}
+
 static void copy_regs(const struct lpmu_record *record, struct pt_regs *regs)
 {
 	unsigned long *to[] = {
@@ -84,7 +95,6 @@ static void copy_regs(const struct lpmu_record *record, struct pt_regs *regs)
 	for (i = 0; i < ARRAY_SIZE(to); i++)
 		*to[i] = record->regs[i];
 	regs->flags = record->flags;
-	regs->ip = record->ip;
 }
 
 /*
@@ -93,17 +103,20 @@ static void copy_regs(const struct lpmu_record *record, struct pt_regs *regs)
  */
 void lpmu_detail_regs(const struct lpmu_event *ev, struct pt_regs *interrupted, struct pt_regs *regs)
 {
-	bool kernel = (s64)ev->record->ip < 0;
+	bool kernel = (s64)ip_of(ev) < 0;
 	bool unwinds = kernel && (ev->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
 
 	*regs = *interrupted;
-	if (!unwinds || user_mode(interrupted))
+	if (!unwinds || user_mode(interrupted)) {
 		copy_regs(ev->record, regs);
+		regs->ip = ip_of(ev);
+	}
 	if (unwinds && user_mode(interrupted))
 		regs->sp = 0;
 	if (kernel == !!user_mode(interrupted))
 		regs->cs = kernel ? __KERNEL_CS : __USER_CS;
-	regs->flags |= PERF_EFLAGS_EXACT;
+	if (is_exact(ev))
+		regs->flags |= PERF_EFLAGS_EXACT;
 }
 
 static void add_record(const struct lpmu_event *ev, struct perf_sample_data *data)
@@ -111,7 +124,7 @@ static void add_record(const struct lpmu_event *ev, struct perf_sample_data *dat
 	const struct lpmu_record *record = ev->record;
 	u64 type = ev->event->attr.sample_type;
 
-	data->ip = record->ip;
+	data->ip = ip_of(ev);
 	data->addr = record->address;
 	data->weight = lpmu_pebs_weight(ev->desc, record);
 	if (type & PERF_SAMPLE_WEIGHT)

@@ -69,6 +69,22 @@ TEST(instructions_are_named_exactly)
 	}
 }
 
+TEST(level_1_names_the_next_instruction)
+{
+	struct perf_event_attr attr = precise(raw_attr(LOADS));
+	struct sample sample;
+	struct ring ring;
+	int samples = 0;
+
+	REQUIRE_PRECISE();
+	attr.precise_ip = 1;
+	ring_open(&ring, &attr);
+	walk_with_skid(ring.fd, SAMPLES * PERIOD + 10);
+	while (ring_next(&ring, &sample))
+		samples += sample.ip == walk_steps[1] && !sample.exact;
+	EXPECT_EQ(SAMPLES, samples);
+}
+
 TEST(loads_have_their_address_and_registers)
 {
 	struct perf_event_attr attr = precise(raw_attr(LOADS));
