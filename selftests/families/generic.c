@@ -28,8 +28,13 @@ static long long measure(uint64_t driver, int n, uint32_t type, uint64_t config)
 		return fd;
 	must(fd >= 0, "opening type %u, config %#llx: %s", type, attr.config, strerror(-fd));
 
-	/* The first run brings the caches into a known state. */
-	for (int run = 0; run < 2; run++) {
+	/*
+	 * The first run brings the caches into a known state. A Pentium 4's events do not see
+	 * them, and the built-in driver miscounts there once it has started an event again.
+	 */
+	if (hw.p4)
+		work_run(&work);
+	for (int run = 0; run < 2 && !hw.p4; run++) {
 		event_ioctl(fd, PERF_EVENT_IOC_RESET, 0);
 		event_enable(fd);
 		walk_far();

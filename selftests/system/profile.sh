@@ -52,12 +52,18 @@ precision_steps_down() {
 
 # In hot_loop() a quarter of the slots retire, and the two ends have equal shares of the rest.
 plain_stat_has_topdown() {
+	local quarter='2[456]' end='3[678]'
+
 	capture out taskset 1 perf stat workload 100000000
 	expect '^ +[1-9][0-9,]* +(cpu_core/)?instructions' out
-	expect ' 2[456]\.[0-9] % +tma_retiring' out
-	expect ' 3[678]\.[0-9] % +tma_frontend_bound' out
-	expect ' 3[678]\.[0-9] % +tma_backend_bound' out
 	reject 'syntax error|Bad event' out
+	if grep -qE '\([0-9.]+%\)$' out; then
+		# The events took turns, so the shares are estimates that depend on timing.
+		quarter='[1-9][0-9]' end=$quarter
+	fi
+	expect " $quarter\.[0-9] % +tma_retiring" out
+	expect " $end\.[0-9] % +tma_frontend_bound" out
+	expect " $end\.[0-9] % +tma_backend_bound" out
 }
 
 vendor_names_count() {
@@ -80,6 +86,10 @@ each_type_of_core_counts_its_own() {
 	between 3000000 4000000 "$core" "the Core type's count"
 	between 9000000 10000000 "$atom" "the Atom type's count"
 	between $((core + atom)) $((core + atom)) "$(stat_count r00c4:u out)" "the raw event's count"
+
+	# Each turn of hot_loop() loses six slots to the front end.
+	capture out taskset 1 perf stat -x, -e cpu_core/topdown-fe-bound/u workload 10000000
+	between 60000000 61000000 "$(stat_count cpu_core/topdown-fe-bound/u out)" "those slots"
 }
 
 run_tests branch_stacks call_graphs precise_samples precision_steps_down plain_stat_has_topdown \

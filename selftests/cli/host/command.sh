@@ -45,7 +45,7 @@ completes_words() {
 	: >events.txt
 	completes d doctor
 	completes bench --qu --quick
-	completes bench call/sa call/sample
+	completes bench call/sample-b call/sample-branches
 	completes plan --cpu sapph sapphirerapids
 	completes plan -f ev events.txt
 	completes plan --cpu skylake cycles,br_inst_retired.near_c cycles,br_inst_retired.near_call
