@@ -150,6 +150,7 @@ struct lpmu_kind {
  * @grants:	for perf/rdpmc.c: those mappings bring the right to use RDPMC
  * @smt_off:	it keeps SMT from being turned on
  * @bound:	it counts only on cores of the type @desc
+ * @abroad:	it is bound, and was last added on another type
  */
 struct lpmu_event {
 	struct perf_event *event;
@@ -183,6 +184,7 @@ struct lpmu_event {
 	bool grants;
 	bool smt_off;
 	bool bound;
+	bool abroad;
 };
 
 /**

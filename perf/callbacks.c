@@ -92,17 +92,23 @@ static int lpmu_pmu_check_period(struct perf_event *event, u64 period)
 	return period < ev->spec.min_period ? -EINVAL : 0;
 }
 
-/* An event that is bound to one type of core is let in on the others, and does nothing there. */
-static bool is_abroad(struct perf_event *event)
+static bool is_abroad(const struct perf_event *event)
 {
 	const struct lpmu_event *ev = event->pmu_private;
 
-	return ev->bound && ev->desc != this_cpu_of(event->pmu)->regs.desc;
+	return ev->abroad;
 }
 
+/*
+ * An event that is bound to one type of core is let in on the others, and does nothing there.
+ * That is decided once for each add, as hotplug may change a CPU's description before the del.
+ */
 static int add_at_home(struct perf_event *event, int flags)
 {
-	return is_abroad(event) ? 0 : lpmu_pmu_add(event, flags);
+	struct lpmu_event *ev = event->pmu_private;
+
+	ev->abroad = ev->bound && ev->desc != this_cpu_of(event->pmu)->regs.desc;
+	return ev->abroad ? 0 : lpmu_pmu_add(event, flags);
 }
 
 static void del_at_home(struct perf_event *event, int flags)

@@ -50,13 +50,12 @@ static int pass_on(struct perf_event *event)
 
 const struct lpmu_desc *lpmu_stand_in_core(const struct perf_event *event)
 {
-	unsigned int i;
+	unsigned int type = (event->parent ?: event)->orig_type, i;
 
-	for (i = 0; i < MAX_STAND_INS; i++) {
-		const struct stand_in *s = &stand_ins[i];
-
-		if (s->desc && s->desc->core_type && s->pmu.type == (event->parent ?: event)->orig_type)
-			return s->desc;
+	/* Only a hybrid CPU's have such a type. Until one is registered, its type reads as 0. */
+	for (i = 0; type >= PERF_TYPE_MAX && i < MAX_STAND_INS; i++) {
+		if (stand_ins[i].pmu.type == type)
+			return stand_ins[i].desc;
 	}
 	return NULL;
 }
