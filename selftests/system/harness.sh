@@ -208,6 +208,22 @@ the_host_gets_none_of_the_guests_packages() {
 	reject ours calls
 }
 
+# Like the real one, this apt-get fails while another is running.
+two_first_runs_take_turns_to_install() {
+	local first
+
+	printf '#!/bin/sh\nmkdir busy && sleep 0.2 && rmdir busy\n' >apt-get
+	printf '#!/bin/sh\nshift; exec "$@"\n' >sudo
+	chmod +x apt-get sudo
+	# shellcheck disable=SC2016 # the inner shell expands it
+	set -- env PATH="$PWD:$PATH" LAZYPMU_CACHE="$PWD" bash -c \
+		'. "$0"; need no-such-program no-such-package' "$TOP/tools/vm/lib.sh"
+	"$@" &
+	first=$!
+	"$@"
+	wait $first
+}
+
 a_missing_program_fails() {
 	"$TOP/tools/ci/run-programs" 'system/nonesuch*' | { "$TOP/tools/ci/ktap.py" || true; } >out
 	expect '^0 passed, 1 failed' out
@@ -219,4 +235,4 @@ run_tests run_passes_on_arguments_output_and_status run_fails_on_a_kernel_warnin
 	cache_recovers_from_an_interrupted_build results_are_summed_strictly \
 	a_test_that_no_job_runs_fails a_skip_is_excused_only_by_a_job_that_has_the_test \
 	ci_always_ends_with_the_sum bench_marks_the_rows_that_got_worse a_missing_program_fails \
-	the_host_gets_none_of_the_guests_packages
+	the_host_gets_none_of_the_guests_packages two_first_runs_take_turns_to_install

@@ -52,9 +52,12 @@ need() {
 	[ "$EUID" = 0 ] || sudo=(sudo -n)
 	say "installing $2"
 	# Our own package lists are for another release of Debian, and must not reach the host.
-	(unset APT_CONFIG && "${sudo[@]}" apt-get update && "${sudo[@]}" "${install[@]}") \
-		>"$CACHE/install.log" 2>&1 </dev/null ||
-		die "$1 is missing: run 'sudo ${install[*]}'"
+	(
+		lock "$CACHE/install.lock" "the host"
+		unset APT_CONFIG
+		{ "${sudo[@]}" apt-get update && "${sudo[@]}" "${install[@]}"; } \
+			>"$CACHE/install.log" 2>&1 </dev/null
+	) || die "$1 is missing: run 'sudo ${install[*]}'"
 }
 
 # lock FILE WHAT: hold FILE on descriptor 9 until this (sub)shell ends.
