@@ -2,24 +2,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "emu_test.h"
 #include "event.h"
+#include "fixture.h"
 
 /* A prime, so that a stray count is unlikely to divide. */
 #define TURNS		7
 #define MAX_TRIES	1000
 #define CORE_TYPE_ATOM	0x20
-
-long switches(void)
-{
-	struct rusage usage;
-
-	sys(getrusage(RUSAGE_THREAD, &usage), "getrusage");
-	return usage.ru_nvcsw + usage.ru_nivcsw;
-}
 
 uint64_t measure(const struct gauge *gauge, void (*workload)(long turns), long turns)
 {

@@ -42,9 +42,6 @@ uint64_t measure(const struct gauge *gauge, void (*workload)(long turns), long t
 /** per_turn() - what one more turn of @workload adds to @gauge, which must be a whole number */
 uint64_t per_turn(const struct gauge *gauge, void (*workload)(long turns));
 
-/** switches() - how often this thread has been switched out */
-long switches(void);
-
 /** profile_in() - whether the profile is one of @names, which spaces separate */
 bool profile_in(const char *names);
 

@@ -14,6 +14,27 @@ static uint64_t builtin_type(int n)
 	return hw.hybrid ? pmu_builtin().type : 0;
 }
 
+/* A Pentium 4's events do not see the caches. The built-in driver miscounts there at a switch. */
+static long long count_on_p4(int fd, const struct work *work, bool builtin)
+{
+	long before = switches();
+
+	work_run(work);
+	return builtin && switches() != before ? -EAGAIN : event_count(fd);
+}
+
+/* The first run brings the caches into a known state. */
+static long long count_second_run(int fd, const struct work *work)
+{
+	for (int run = 0; run < 2; run++) {
+		event_ioctl(fd, PERF_EVENT_IOC_RESET, 0);
+		event_enable(fd);
+		walk_far();
+		work_run(work);
+	}
+	return event_count(fd);
+}
+
 /* Counts an event of @driver in a fixed workload on the @n-th CPU, or gives a negative errno. */
 static long long measure(uint64_t driver, int n, uint32_t type, uint64_t config)
 {
@@ -28,29 +49,25 @@ static long long measure(uint64_t driver, int n, uint32_t type, uint64_t config)
 		return fd;
 	must(fd >= 0, "opening type %u, config %#llx: %s", type, attr.config, strerror(-fd));
 
-	/*
-	 * The first run brings the caches into a known state. A Pentium 4's events do not see
-	 * them, and the built-in driver miscounts there once it has started an event again.
-	 */
-	if (hw.p4)
-		work_run(&work);
-	for (int run = 0; run < 2 && !hw.p4; run++) {
-		event_ioctl(fd, PERF_EVENT_IOC_RESET, 0);
-		event_enable(fd);
-		walk_far();
-		work_run(&work);
-	}
-	count = event_count(fd);
+	count = hw.p4 ? count_on_p4(fd, &work, driver != pmu.type) : count_second_run(fd, &work);
 	close(fd);
 	return count;
 }
 
+/*
+ * The built-in driver loads a Pentium 4 counter with the period that it had last. So its count is
+ * right only in the second of two measurements in a row that no switch has interrupted.
+ */
 static long long measure_builtin(int n, uint32_t type, uint64_t config)
 {
-	/* It loads a Pentium 4 counter with the period of that counter's previous event. */
-	if (hw.p4)
-		measure(builtin_type(n), n, type, config);
-	return measure(builtin_type(n), n, type, config);
+	long long count;
+	int in_a_row = 0;
+
+	do {
+		count = measure(builtin_type(n), n, type, config);
+		in_a_row = count == -EAGAIN ? 0 : in_a_row + 1;
+	} while (hw.p4 && in_a_row < 2);
+	return count;
 }
 
 /* The events that only the built-in driver opens. */

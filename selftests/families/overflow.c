@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How the families' overflow interrupts differ. */
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "test.h"
@@ -14,14 +13,6 @@
 /* Far later than any NMI on Intel, and well within what the built-in driver allows on AMD. */
 #define LATE_NS		1000000
 #define TOO_LATE_NS	10000000
-
-static long switches(void)
-{
-	struct rusage usage;
-
-	sys(getrusage(RUSAGE_THREAD, &usage), "getrusage");
-	return usage.ru_nvcsw + usage.ru_nivcsw;
-}
 
 /* Leaves in the emulator's log the accesses for one overflow, and for no switch. */
 static void log_one_overflow(void)
@@ -115,11 +106,12 @@ TEST(an_nmi_long_after_its_overflow_is_claimed)
  * A Pentium 4 interrupts one event after the overflow, and forgets to if the counter is stopped
  * in between. The period is a prime, so some toggle here comes at each point of it. Several
  * periods pass before the next toggle, which would otherwise find the overflow in time.
+ * All the samples fit in what kernel.perf_event_max_sample_rate allows between two ticks.
  */
 TEST(toggling_a_neighbour_loses_no_sample)
 {
 	struct perf_event_attr attr = sampling_attr("branches", SHORT_PERIOD);
-	struct work work = work_new(2 * SHORT_PERIOD, 3 * SHORT_PERIOD), longer;
+	struct work work = work_new(SHORT_PERIOD, 3 * SHORT_PERIOD), longer;
 	int neighbour = counter_open("instructions");
 	uint64_t periods, samples;
 	struct ring ring;

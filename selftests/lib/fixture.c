@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "fixture.h"
@@ -142,6 +143,14 @@ int klog_count(int klog, const char *text)
 	}
 	must(errno == EAGAIN, "the kernel's log overflowed or cannot be read: %m");
 	return count;
+}
+
+long switches(void)
+{
+	struct rusage usage;
+
+	sys(getrusage(RUSAGE_THREAD, &usage), "getrusage");
+	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 bool kernel_checks_itself(void)

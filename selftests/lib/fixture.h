@@ -40,6 +40,9 @@ int klog_open(void);
 /** klog_count() - how many new lines hold @text; consumes them all */
 int klog_count(int klog, const char *text);
 
+/** switches() - how often this thread has been switched out */
+long switches(void);
+
 /** kernel_checks_itself() - whether the kernel has lockdep, which distorts its costs */
 bool kernel_checks_itself(void);
 
