@@ -54,6 +54,8 @@ TEST(instructions_are_named_exactly)
 		struct sample sample;
 		struct ring ring;
 
+		/* After a switch, newer cores take no sample of level 3 for 128 events. */
+		set_realtime(level == 3);
 		attr.precise_ip = level;
 		ring_open(&ring, &attr);
 		walk_with_skid(ring.fd, SAMPLES * PERIOD / WALK_LENGTH + 10);
@@ -200,16 +202,20 @@ TEST(two_events_are_exact_across_switches)
 TEST(an_overflow_without_a_record_is_made_up_for)
 {
 	struct perf_event_attr attr = precise(event_attr("branches"));
-	struct work work = work_new(SAMPLES, PERIOD / 3);
+	struct work work = work_new(SAMPLES, PERIOD / 6);
+	struct pingpong pp;
 	struct ring ring;
 
 	REQUIRE_PRECISE();
 	REQUIRE_LAZY("leaves the reload to the record");
-	work_sleep(&work);
+	/* Only a switch finds the overflow, and a short sleep may end without one. */
+	pingpong_start(&pp, NULL, NULL);
+	pingpong_script(&pp, &work, false);
 	ring_open(&ring, &attr);
 	emu_fault(EMU_FAULT_NO_RECORD, 2);
 	work_run(&work);
 	must_have_own_samples(&ring, work_branches(&work, false));
+	pingpong_stop(&pp);
 }
 
 TEST(branches_end_at_the_sampled_instruction)

@@ -159,10 +159,14 @@ TEST(unserved_group_that_does_not_fit_reports_no_running_time)
 	pinned.pinned = 0;
 	leader = event_open(&pinned);
 	member = event_join(leader, attr);
+	/* The run's end disables the pinned events first, and would so make room for the group. */
+	work_call(&work, SYS_ioctl, leader, PERF_EVENT_IOC_ENABLE, 0);
 	work_sleep(&work);
+	work_call(&work, SYS_ioctl, leader, PERF_EVENT_IOC_DISABLE, 0);
 	work_run(&work);
 	for (int i = 0; i < pmu.fit - 1; i++)
 		EXPECT_COUNT(work_branches(&work, false), event_count(fds[i]));
+	EXPECT_GT(event_value(leader).enabled, 0);
 	EXPECT_EQ(0, event_value(leader).running);
 	EXPECT_EQ(0, event_value(member).running);
 }
@@ -266,9 +270,10 @@ static uint64_t added_instructions(const struct budget_row *row, bool unserved)
 {
 	struct perf_event_attr attr = software_attr(PERF_COUNT_SW_DUMMY);
 	uint64_t bare, monitored;
-	int fd = -1;
+	int fd = -1, hooks;
 
-	/* The bare ping-pong gets perf's scheduler hooks too, as they stay on after a close. */
+	/* While any task has an event, the bare ping-pong gets perf's scheduler hooks too. */
+	hooks = event_open_at(&attr, getppid(), -1, -1);
 	close(event_open(&attr));
 	bare = budget_measure(&pmu, &none).instructions;
 	if (unserved) {
@@ -278,6 +283,7 @@ static uint64_t added_instructions(const struct budget_row *row, bool unserved)
 	}
 	monitored = budget_measure(&pmu, row).instructions;
 	close(fd);
+	close(hooks);
 	return (monitored - bare) / BUDGET_ROUNDS;
 }
 

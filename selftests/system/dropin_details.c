@@ -48,7 +48,8 @@ static void sample_through_changes(enum budget_kind kind)
 {
 	struct perf_event_attr attr = budget_attr(&pmu, kind);
 	long first = hands_of(cpu_number(0)).changes, runs = 0, samples = 0;
-	struct work work = work_new(5, PERIOD + 77);
+	/* With this length, no sample falls on a system call for thousands of runs. */
+	struct work work = work_new(5, PERIOD + 33);
 	struct sample sample;
 	struct ring ring;
 

@@ -46,7 +46,8 @@ vendor_name() {
 
 stat_of_a_command() {
 	counts -e "branches:u,instructions:u,$(vendor_name):u"
-	names
+	# The default events may have to take turns, and each must get one.
+	TURNS=$((50 * TURNS)) names
 	names -d | cut -d' ' -f1
 	names -a -e branches,cycles
 }
@@ -58,7 +59,8 @@ perf_stat_gives_the_same() {
 
 # What PAPI counts, or why it cannot, and whether rr's replay matches its recording.
 papi_and_rr() {
-	taskset 1 setarch -R papi_command_line PAPI_TOT_INS PAPI_BR_INS 2>&1 || true
+	# A switch makes a read by RDPMC start again, which adds instructions.
+	chrt -f 1 taskset 1 setarch -R papi_command_line PAPI_TOT_INS PAPI_BR_INS 2>&1 || true
 	export _RR_TRACE_DIR=$PWD/traces
 	capture recorded rr record --bind-to-cpu=0 date +%N
 	rr replay -a | cmp - recorded && echo replayed
