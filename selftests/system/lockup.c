@@ -17,17 +17,34 @@ static void go_to_the_locked_cpu(void)
 	sys(sched_setaffinity(0, sizeof(locked_cpu), &locked_cpu), "sched_setaffinity");
 }
 
-/* The kernel reports a CPU again only after the watchdog has seen it well. */
-static void look_well(void *unused)
+static void pass_cycles(void)
 {
-	uint64_t end = now_ns() + 2000000000;
+	for (int i = 0; i < 1000; i++)
+		asm volatile(".rept 400; nop; .endr");
+}
+
+/* The watchdog ignores an NMI within 0.8 s of one that it has heeded. It heeds one of these. */
+static void run_until_checked(void)
+{
+	uint64_t end = now_ns() + 1000000000;
 	uint32_t nmis;
 
-	go_to_the_locked_cpu();
+	while (now_ns() < end)
+		pass_cycles();
 	nmis = emu_read_interrupts().delivered;
-	while (now_ns() < end || emu_read_interrupts().delivered < nmis + 2)
-		for (int i = 0; i < 1000; i++)
-			asm volatile(".rept 400; nop; .endr");
+	while (emu_read_interrupts().delivered == nmis)
+		pass_cycles();
+}
+
+/*
+ * The kernel reports a CPU again only after the watchdog has seen it well. Making a report excuses
+ * the CPU from one check, and printing that report later may excuse it from another.
+ */
+static void look_well(void *unused)
+{
+	go_to_the_locked_cpu();
+	for (int check = 0; check < 3; check++)
+		run_until_checked();
 }
 
 static void prepare(struct __test_metadata *_metadata)
