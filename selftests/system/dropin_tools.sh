@@ -19,7 +19,8 @@ same() {
 # counts ARGUMENT...: the name and the count of each event. The run repeats to the instruction.
 counts() {
 	capture stat taskset 1 setarch -R perf stat -x, "$@" workload $TURNS
-	awk -F, 'NF > 3 && $3 != "" { print $3, $1 }' stat
+	# A line of a metric alone has no count, and other columns.
+	awk -F, 'NF > 3 && $1 != "" { print $3, $1 }' stat
 }
 
 # names ARGUMENT...: the name of each event, and whether it was counted.
