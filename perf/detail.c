@@ -111,8 +111,11 @@ void lpmu_detail_regs(const struct lpmu_event *ev, struct pt_regs *interrupted, 
 		copy_regs(ev->record, regs);
 		regs->ip = ip_of(ev);
 	}
-	if (unwinds && user_mode(interrupted))
+	/* The ORC unwinder starts from sp, and the frame-pointer unwinder from bp. */
+	if (unwinds && user_mode(interrupted)) {
 		regs->sp = 0;
+		regs->bp = 0;
+	}
 	if (kernel == !!user_mode(interrupted))
 		regs->cs = kernel ? __KERNEL_CS : __USER_CS;
 	if (is_exact(ev))

@@ -11,6 +11,7 @@
 #define LOAD_LATENCY	0x01cd
 #define LOAD_HELPER	0x8203
 #define SKID		7
+#define LONG_SKID	10000
 
 #define REQUIRE_PRECISE() do {								\
 	REQUIRE_ICE_LAKE();								\
@@ -238,6 +239,48 @@ TEST(branches_end_at_the_sampled_instruction)
 	while (ring_next(&ring, &sample))
 		samples += sample.nr_branches && sample.branches[0].from == sample.ip;
 	EXPECT_RANGE(SAMPLES - 1, SAMPLES, samples);
+}
+
+/* Whether the chain has no kernel address but the sample's own, and goes on in the workload. */
+static bool chain_skips_the_kernel(const struct sample *sample)
+{
+	for (int i = 0; i + 1 < sample->nr_ips; i++) {
+		if (sample->ips[i] == PERF_CONTEXT_USER)
+			return sample->ips[i + 1] >= (uintptr_t)work_text_start &&
+			       sample->ips[i + 1] < (uintptr_t)work_text_end;
+		if (sample->ips[i] != PERF_CONTEXT_KERNEL && sample->ips[i] != sample->ip)
+			return false;
+	}
+	return false;
+}
+
+/* The checking kernel unwinds by frame pointers, and warns if it is given a stale one. */
+TEST(a_kernel_stack_that_is_gone_is_not_unwound)
+{
+	struct perf_event_attr attr = precise(event_attr("instructions"));
+	struct work work = work_new(100, LONG_SKID);
+	struct sample sample;
+	struct ring ring;
+	int samples = 0, klog;
+
+	REQUIRE_PRECISE();
+	REQUIRE_ROOT();
+	klog = klog_open();
+	attr.exclude_user = 1;
+	attr.exclude_kernel = 0;
+	attr.sample_period = 10 * PERIOD;
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	work_call(&work, SYS_getppid, 0, 0, 0);
+	ring_open(&ring, &attr);
+	emu_fault(EMU_FAULT_SKID, LONG_SKID);
+	for (int run = 0; run < 1000 && samples < 2 * SAMPLES; run++) {
+		work_run(&work);
+		while (ring_next(&ring, &sample))
+			samples += sample.kernel && chain_skips_the_kernel(&sample);
+	}
+	emu_fault(EMU_FAULT_SKID, 0);
+	EXPECT_GE(samples, 2 * SAMPLES);
+	EXPECT_EQ(0, klog_count(klog, "kernel stack"));
 }
 
 TEST(page_table_isolation_is_refused_with_its_reason)
