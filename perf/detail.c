@@ -7,6 +7,7 @@
  * then: it gets the precise registers, but no branch stack and no data address.
  */
 #include <linux/perf_regs.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
 #include "host/switches.h"
@@ -97,6 +98,14 @@ static void copy_regs(const struct lpmu_record *record, struct pt_regs *regs)
 	regs->flags = record->flags;
 }
 
+/* This tells perf whether the task's stack is of 32 or 64 bits. A kernel thread has none. */
+static u16 user_cs(void)
+{
+	struct pt_regs *entry = task_pt_regs(current);
+
+	return user_mode(entry) ? entry->cs : __USER_CS;
+}
+
 /*
  * The kernel's stack has moved on since the record, and unwinding it from there would go
  * wrong. So a call chain starts at the interrupt, or is left out if that came in user mode.
@@ -117,7 +126,7 @@ void lpmu_detail_regs(const struct lpmu_event *ev, struct pt_regs *interrupted, 
 		regs->bp = 0;
 	}
 	if (kernel == !!user_mode(interrupted))
-		regs->cs = kernel ? __KERNEL_CS : __USER_CS;
+		regs->cs = kernel ? __KERNEL_CS : user_cs();
 	if (is_exact(ev))
 		regs->flags |= PERF_EFLAGS_EXACT;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A precise sample names the very instruction and its access, however late its interrupt is. */
 #include <asm/perf_regs.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "test.h"
@@ -281,6 +282,53 @@ TEST(a_kernel_stack_that_is_gone_is_not_unwound)
 	emu_fault(EMU_FAULT_SKID, 0);
 	EXPECT_GE(samples, 2 * SAMPLES);
 	EXPECT_EQ(0, klog_count(klog, "kernel stack"));
+}
+
+/*
+ * A function that calls getppid() in 32-bit mode, at 4 instructions a call. Its arguments are
+ * its stack, which is also its frame pointer, and the number of calls. It must run below 4 GiB.
+ */
+extern const char compat_text_start[], compat_text_end[];
+asm(
+	".pushsection .rodata\n"
+	"compat_text_start:\n"
+	"	push %rbp; mov %rsp, %r8; mov %rdi, %rsp; mov %rdi, %rbp\n"
+	"	lea 1f(%rip), %eax; mov %eax, -8(%rsp); movl $0x23, -4(%rsp); lcall *-8(%rsp)\n"
+	"	mov %r8, %rsp; pop %rbp; ret\n"
+	".code32\n"
+	"1:	mov $64, %eax; int $0x80; dec %esi; jnz 1b; lret\n"
+	".code64\n"
+	"compat_text_end:\n"
+	".popsection\n");
+
+TEST(a_32_bit_stack_is_unwound_as_one)
+{
+	struct perf_event_attr attr = precise(event_attr("instructions"));
+	uint32_t *frame, caller = 0xca11e4;
+	struct sample sample;
+	struct ring ring;
+	int samples = 0;
+	void *text;
+
+	REQUIRE_PRECISE();
+	REQUIRE(!access("/proc/sys/abi/vsyscall32", F_OK), "this kernel runs no 32-bit code");
+	text = mmap(NULL, 3 * PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+	ASSERT_NE(MAP_FAILED, text);
+	memcpy(text, compat_text_start, compat_text_end - compat_text_start);
+	frame = text + 2 * PAGE_BYTES;
+	frame[1] = caller;
+
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	ring_open(&ring, &attr);
+	emu_fault(EMU_FAULT_SKID, SKID);
+	event_enable(ring.fd);
+	((void (*)(void *, int))text)(frame, SAMPLES * PERIOD / 4 + 10);
+	event_disable(ring.fd);
+	emu_fault(EMU_FAULT_SKID, 0);
+	while (ring_next(&ring, &sample))
+		samples += sample.nr_ips && sample.ips[sample.nr_ips - 1] == caller;
+	EXPECT_EQ(SAMPLES, samples);
 }
 
 TEST(page_table_isolation_is_refused_with_its_reason)
