@@ -15,6 +15,7 @@
 #include "dropin/conditions.h"
 #include "host/probe.h"
 #include "host/setting.h"
+#include "host/thread.h"
 
 /* One of the events that corrupt the SMT sibling's counters on Sandy Bridge to Haswell. */
 #define LEAKING_EVENT	0x81d0
@@ -124,7 +125,7 @@ static int __init check_an_event(void)
 	const char *why = NULL;
 	int cpu;
 
-	migrate_disable();
+	lpmu_migrate_disable();
 	cpu = smp_processor_id();
 	event = lpmu_builtin_open(lpmu_builtin_of(cpu)->type, cpu);
 	if (!IS_ERR(event)) {

@@ -100,7 +100,7 @@ void lpmu_builtin_scrub_expect(void)
 			WRITE_ONCE(per_cpu(expected, cpu), true);
 	}
 
-	migrate_disable();
+	lpmu_migrate_disable();
 	lpmu_builtin_scrub_trigger();
 	lpmu_job_wait(!this_cpu_read(expected));
 	migrate_enable();

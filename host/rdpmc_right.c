@@ -88,7 +88,7 @@ static bool refresh_caller(struct mm_struct *mm)
 {
 	bool allowed;
 
-	migrate_disable();
+	lpmu_migrate_disable();
 	scoped_guard(irqsave)
 		refresh(mm, true);
 	lpmu_job_wait(this_cpu_read(stale_mm) != mm);

@@ -21,6 +21,21 @@ static bool exiting;
 
 DECLARE_WAIT_QUEUE_HEAD(lpmu_job_done);
 
+/*
+ * If a task's new CPU goes offline while the task is being moved there, it stays on a
+ * CPU outside its affinity. Were it switched out there with migration disabled,
+ * migrate_enable() would warn. A wake-up puts it on a CPU that is allowed.
+ */
+void lpmu_migrate_disable(void)
+{
+	while (!cpumask_test_cpu(get_cpu(), current->cpus_ptr)) {
+		put_cpu();
+		schedule_timeout_uninterruptible(1);
+	}
+	migrate_disable();
+	put_cpu();
+}
+
 static void run_job(struct kthread_work *work)
 {
 	struct lpmu_job *job = container_of(work, struct lpmu_job, work);
@@ -29,7 +44,7 @@ static void run_job(struct kthread_work *work)
 	if (raw_smp_processor_id() != job->cpu && cpu_active(job->cpu) && !READ_ONCE(exiting))
 		set_cpus_allowed_ptr(current, cpumask_of(job->cpu));
 
-	migrate_disable();
+	lpmu_migrate_disable();
 	if (smp_processor_id() == job->cpu)
 		job->fn();
 	migrate_enable();
@@ -64,7 +79,7 @@ static int create_thread(unsigned int cpu)
 		return PTR_ERR(task);
 	per_cpu(threads, cpu) = task;
 
-	migrate_disable();
+	lpmu_migrate_disable();
 	kthread_bind(task, smp_processor_id());
 	sched_setattr_nocheck(task, &highest);
 	wake_up_process(task);
@@ -99,7 +114,7 @@ void lpmu_threads_exit(void)
 
 		if (!task)
 			continue;
-		migrate_disable();
+		lpmu_migrate_disable();
 		set_cpus_allowed_ptr(task, cpumask_of(smp_processor_id()));
 		kthread_stop(task);
 		migrate_enable();

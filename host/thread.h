@@ -28,6 +28,9 @@ void lpmu_job_init(struct lpmu_job *job, unsigned int cpu, void (*fn)(void));
  */
 void lpmu_job_queue(struct lpmu_job *job);
 
+/** lpmu_migrate_disable() - migrate_disable() that is safe during CPU hotplug; it may sleep */
+void lpmu_migrate_disable(void);
+
 extern struct wait_queue_head lpmu_job_done;
 
 /*

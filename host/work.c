@@ -25,13 +25,12 @@ bool lpmu_current_is_sensitive(void)
 /* Each half stays on one workqueue, or cancelling it could miss a call that is running. */
 void lpmu_work_queue(struct lpmu_work *work, unsigned long delay)
 {
-	migrate_disable();
+	guard(preempt)();
 	/* If the caller has inherited its priority, the real-time waiter may run here next. */
 	if (lpmu_current_is_sensitive() || rt_or_dl_task(current))
 		mod_delayed_work(system_dfl_wq, &work->anywhere, delay);
 	else
 		mod_delayed_work_on(smp_processor_id(), system_percpu_wq, &work->nearby, delay);
-	migrate_enable();
 }
 
 bool lpmu_work_cancel(struct lpmu_work *work)

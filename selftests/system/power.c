@@ -93,6 +93,46 @@ TEST(cpu_that_was_offline_at_the_last_close)
 	driver_works(&pmu);
 }
 
+/* Keeps moving. Whenever it is left on a CPU outside its affinity, it maps an event there. */
+static void move_and_map(void *strays)
+{
+	struct perf_event_attr attr = event_attr("branches");
+	int fd = event_open(&attr);
+	cpu_set_t allowed;
+
+	for (int n = 0; ; n = !n) {
+		sched_setaffinity(0, sizeof(allowed), cpu_mask(n));
+		sched_getaffinity(0, sizeof(allowed), &allowed);
+		if (sched_getcpu() == cpu_number(0) && !CPU_ISSET(cpu_number(0), &allowed)) {
+			event_unmap(event_map(fd));
+			++*(int *)strays;
+		}
+	}
+}
+
+/* A task stays where it is if the CPU that it is being moved to goes offline just then. */
+TEST(task_maps_on_a_cpu_outside_its_affinity)
+{
+	int *strays = shared_alloc(sizeof(*strays)), klog;
+	uint64_t end = now_ns() + 30 * 1000000000ULL;
+	pid_t movers[4];
+
+	REQUIRE_GUEST();
+	REQUIRE(system("uname -v | grep -q PREEMPT_RT"), "PREEMPT_RT's own locks would warn");
+	klog = klog_open();
+	for (int i = 0; i < ARRAY_SIZE(movers); i++)
+		movers[i] = child_start(move_and_map, strays);
+	while (*strays < 2 && now_ns() < end) {
+		usleep(5000);
+		cpu_set_online(1, false);
+		cpu_set_online(1, true);
+	}
+	for (int i = 0; i < ARRAY_SIZE(movers); i++)
+		child_kill(movers[i]);
+	REQUIRE(*strays, "no move fell together with the loss of its CPU");
+	EXPECT_EQ(0, klog_count(klog, "affine_move_task"));
+}
+
 /* perf's core ends a CPU's own events for good when it goes offline. */
 TEST(cpu_wide_event_keeps_its_count_and_frees_its_counter)
 {
